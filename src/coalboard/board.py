@@ -81,6 +81,8 @@ def audit(run: Run, target: Target, plan: Plan) -> Outcome:
     evidence = replace(evidence, findings=findings)
     if not findings:
         evidence += Evidence(gaps=tuple(review.unexplained_fixes()))
+    if not any(finding.counts for finding in findings):
+        evidence += Evidence(gaps=tuple(review.claims_in_prose()))
     gaps = [*review.unreviewed, run.cut_short] if run.cut_short else review.unreviewed
     seats = seat_reports(run, [each.table for each in review.units])
     ruling = audit_ruling(target, evidence, gaps, seats, plan)

@@ -86,6 +86,38 @@ def test_seats_that_reviewed_nothing_never_read_as_clean(audit, reply):
     assert (ruling.status, ruling.exit_code, ruling.findings) == ("incomplete", 3, ())
 
 
+@pytest.mark.parametrize(
+    "prose",
+    [
+        "There is a serious bug: an order of exactly 5000 pays for shipping.",
+        "The style has no problem, but `shipping` is off by one at the threshold.",
+        "It does not waive the fee at 5000, which is wrong.",
+    ],
+)
+def test_a_defect_that_one_seat_reports_only_in_prose_is_shown_and_never_clean(audit, prose):
+    ruling, requests = audit(lambda r: f"{prose * (r.lens == 'formal')}\n{reviewed('fees.py')}")
+    assert (ruling.status, ruling.exit_code, len(requests)) == ("incomplete", 3, 4)
+    assert ruling.not_checked[0].split('"')[1] in prose
+
+
+def test_a_seat_that_is_asked_about_its_prose_may_state_the_finding_or_withdraw_it(audit):
+    def then(second):
+        first = f"The threshold is wrong.\n{reviewed('fees.py')}"
+        return audit(lambda r: first if r.turn == 1 else second)[0].status
+
+    assert then(SHIPPING_FINDING + SHIPPING_FIX) == "defects"
+    assert then(reviewed("fees.py")) == "clean"
+
+
+def test_prose_that_denies_a_defect_is_clean_and_costs_no_call(audit):
+    prose = (
+        "## Defects\nI looked for off-by-one errors and injection. I didn't find any bugs; "
+        "nothing is wrong.\n**Bugs:**\nVulnerabilities: none. The change fixes the old bug.\n"
+    )
+    ruling, requests = audit(lambda _: prose + reviewed("fees.py"))
+    assert (ruling.status, len(requests)) == ("clean", 3)
+
+
 def test_a_spent_cap_never_reads_as_clean(audit):
     ruling, requests = audit(approving, max_tokens=500)
     assert (ruling.status, ruling.exit_code, requests) == ("incomplete", 3, [])

@@ -9,13 +9,14 @@ from coalboard.domain.replies import Reply, Voice
 from coalboard.domain.rulings import Evidence, Finding
 from coalboard.domain.target import Target
 from coalboard.errors import AwaitingHostError, ModelError
+from coalboard.replies import alleged_defect
 from coalboard.run import Run
 from coalboard.seats import briefs
 from coalboard.seats.lens import Lens
 from coalboard.seats.parallel import together
 from coalboard.seats.table import Table
 from coalboard.seats.units import Part, Unit, is_left_to_the_gates, room_in, split
-from coalboard.text import counted
+from coalboard.text import clip, counted
 
 _LENSES_NEEDED = 2
 _UNITS_AT_ONCE = 3
@@ -76,6 +77,14 @@ class Review:
         """A sentence for each seat that handed in a fix and said of no defect what it is."""
         fixers = (v for v in self.voices if any(code.language == "diff" for code in v.reply.code))
         return [f"{voice.seat} handed in a fix, with no finding to judge." for voice in fixers]
+
+    def claims_in_prose(self) -> list[str]:
+        """A sentence for each review that reports a defect in prose, and has no finding."""
+        return [
+            f'{voice.seat} wrote "{clip(claim, 300)}", with no finding to judge.'
+            for voice in self.voices
+            if not voice.reply.accusations and (claim := alleged_defect(voice.reply.prose))
+        ]
 
     def conduct(
         self,

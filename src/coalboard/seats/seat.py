@@ -7,7 +7,7 @@ from dataclasses import replace
 from coalboard.domain.models import Message, Prompt
 from coalboard.domain.replies import Accusation, Reply, Voice
 from coalboard.errors import CapReachedError, ModelError
-from coalboard.replies import parse_reply
+from coalboard.replies import alleged_defect, parse_reply
 from coalboard.run import Run
 from coalboard.seats.briefs import Brief
 from coalboard.seats.lens import Lens
@@ -99,6 +99,9 @@ class Seat:
             return f"{results}\n\nGo on.{last} Your final reply must hold all of your work."
         lack = self._lack(reply)
         faults = [f"{lack[:1].upper()}{lack[1:]}."] if lack else []
+        is_only_prose = not (reply.accusations or reply.code or reply.faults or lack)
+        if self._brief.kind == "audit" and is_only_prose and alleged_defect(reply.prose):
+            faults.append("Its prose seems to report a defect. Use a `finding` fence, or no prose.")
         if (faults := [*faults, *reply.faults]) and self._may_try_again:
             self._may_try_again = False
             return (

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import coalboard
-from coalboard.api.order import Order
+from coalboard.api.invocation import Invocation
 from coalboard.api.session import RunSession, open_run
 from coalboard.config import load_settings
 from tests.support.providers import FakeProvider
@@ -24,7 +24,7 @@ def one_second(request):
 
 
 def ask_once(task, settings):
-    return RunSession(open_run(Order("ask", task, arm="solo"), settings), settings).proceed()
+    return RunSession(open_run(Invocation("ask", task, arm="solo"), settings), settings).proceed()
 
 
 def seconds(work, *arguments, **options):

@@ -10,7 +10,7 @@ from coalboard.domain.rulings import Finding, Ruling
 from coalboard.errors import CoalBoardError, ConsentError, InputError
 
 if TYPE_CHECKING:
-    from coalboard.api.verbs import (
+    from coalboard.api.library import (
         apply,
         ask,
         audit,
@@ -49,4 +49,4 @@ if not TYPE_CHECKING:
         """The verbs load on first use, so that `coalboard --help` need not load the board."""
         if name not in __all__:
             raise AttributeError(f"module 'coalboard' has no attribute {name!r}")
-        return getattr(import_module("coalboard.api.verbs"), name)
+        return getattr(import_module("coalboard.api.library"), name)

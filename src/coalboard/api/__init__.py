@@ -1,1 +1,1 @@
-"""Assembly: settings resolved once, adapters wired. `verbs` is the public library."""
+"""Sets up runs for the command line, the MCP server and `library`, the public functions."""

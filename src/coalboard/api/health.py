@@ -11,7 +11,7 @@ from coalboard.backends.local.store import DEFAULT_REPO, SMALL_REPO, cached_mode
 from coalboard.config import Settings
 from coalboard.sandbox import find_node, find_toolchains, probe_rungs
 
-_WITHOUT = {
+_IF_MISSING = {
     "node": ("JavaScript and TypeScript are reviewed but not run", "Put node on the PATH."),
     "git": ("--diff and --staged do not work", "Put git on the PATH."),
     "go": ("Go is reviewed but not run", "Install Go from go.dev/dl."),
@@ -51,7 +51,7 @@ def _programs() -> Iterator[Diagnosis]:
     found = {"node": find_node(), "git": shutil.which("git")}
     found |= {toolchain.name: toolchain.program for toolchain in find_toolchains()}
     for name, path in found.items():
-        loss, mend = _WITHOUT[name]
+        loss, mend = _IF_MISSING[name]
         if path:
             yield Diagnosis(name, "ok", str(path))
         else:

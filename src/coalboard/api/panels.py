@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from coalboard.api.order import Order
+from coalboard.api.invocation import Invocation
 from coalboard.api.targets import check_sources
 from coalboard.config import Settings
 from coalboard.domain.rulings import Ruling
@@ -17,7 +17,7 @@ from coalboard.web import WebFetcher
 
 
 def pasted_panel(task: str, replies: Sequence[str], seats: Sequence[str] = ()) -> Panel:
-    Order("ask", task).check()
+    Invocation("ask", task).check()
     if not replies:
         raise InputError("There is no reply to rule on.", "Give at least one.")
     return Panel.of(task, replies, seats=seats)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from coalboard.api.order import Order
+from coalboard.api.invocation import Invocation
 from coalboard.config import Settings
 from coalboard.judging.gates import gated_as
 from coalboard.languages.files import is_source
@@ -18,8 +18,8 @@ from coalboard.workspace.secrets import is_secret_path
 
 
 def hook_audit(
-    order: Order, files: Sequence[str], settings: Settings
-) -> tuple[Order, tuple[str, ...]] | None:
+    invocation: Invocation, files: Sequence[str], settings: Settings
+) -> tuple[Invocation, tuple[str, ...]] | None:
     """Returns the audit of the files and its patterns to exclude, or None if none is to be checked.
 
     pre-commit does not say why it chose the files. If all of them belong to the commit, or to the
@@ -41,9 +41,9 @@ def hook_audit(
     if given <= changed or commits_a_merge:
         given = given if settings.gates or settings.test else set(paths)
         withheld = ("/" + re.sub(r"[][\\*? ]", r"\\\g<0>", path) for path in changed - given)
-        order = replace(order, paths=folders or (".",), diff=since, staged=not since)
-        return (order, (*settings.exclude, *sorted(withheld))) if given or deletes else None
-    return (replace(order, paths=paths), settings.exclude) if paths else None
+        invocation = replace(invocation, paths=folders or (".",), diff=since, staged=not since)
+        return (invocation, (*settings.exclude, *sorted(withheld))) if given or deletes else None
+    return (replace(invocation, paths=paths), settings.exclude) if paths else None
 
 
 def _is_checked(path: str, excluded: Patterns, settings: Settings) -> bool:

@@ -29,7 +29,7 @@ def opening_record(history: RunHistory, folder: Path) -> Opened:
     return history.opened
 
 
-def finished(outcome: Outcome, run: Run, settings: Settings, rung: str) -> Ruling:
+def completed_ruling(outcome: Outcome, run: Run, settings: Settings, rung: str) -> Ruling:
     """Returns the protocol's ruling with the run's usage, gaps and warnings, and without keys."""
     ruling, history = outcome.ruling, run.history
     problems = history.configured.problems.values() if history.configured else ()
@@ -56,7 +56,7 @@ def finished(outcome: Outcome, run: Run, settings: Settings, rung: str) -> Rulin
     return _scrubbed(ruling, run)
 
 
-def seen_from(ruling: Ruling, workdir: str) -> Ruling:
+def relative_to_workdir(ruling: Ruling, workdir: str) -> Ruling:
     """Returns the ruling with its paths relative to the subfolder in which the command was run."""
     seen, moved = partial(path_from, workdir), partial(diff_from, workdir)
     findings = (
@@ -136,8 +136,8 @@ def _warnings(history: RunHistory) -> tuple[str, ...]:
     called = {each.intent.model for each in history.attempts.values()}
     models = (info for info in configured.models.values() if info.name in called)
     caveats = (caveat for info in models for caveat in info.caveats)
-    accounts = (each.settled.warning for each in history.attempts.values() if each.settled)
-    every = (*caveats, *accounts, *configured.settings.get("notes", ()))
+    charges = (each.settled.warning for each in history.attempts.values() if each.settled)
+    every = (*caveats, *charges, *configured.settings.get("notes", ()))
     return tuple(dict.fromkeys(warning for warning in every if warning))
 
 

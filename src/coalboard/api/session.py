@@ -11,13 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from coalboard import baselines, board
-from coalboard.api.billing import obtain_consent
-from coalboard.api.facilities import Facilities
-from coalboard.api.hosting import take_reply_files, write_prompt_files
-from coalboard.api.order import Order, order_of
-from coalboard.api.results import current_ruling, finished, opening_record, seen_from
+from coalboard.api.consent import obtain_consent
+from coalboard.api.host_mode import take_reply_files, write_prompt_files
+from coalboard.api.invocation import Invocation, invocation_of
+from coalboard.api.resources import RunResources
+from coalboard.api.results import (
+    completed_ruling,
+    current_ruling,
+    opening_record,
+    relative_to_workdir,
+)
 from coalboard.api.store import Store, writing
-from coalboard.api.targets import check_sources, target_of, with_folders_apart
+from coalboard.api.targets import check_sources, separate_folders, snapshot_for
 from coalboard.backends.options import known_keys
 from coalboard.budget import Budget, Spend
 from coalboard.config import Settings, overridden, restored
@@ -39,7 +44,7 @@ from coalboard.workspace.proposals import stage
 from coalboard.workspace.secrets import scrub
 
 _CANCELLED = "cancelled"
-_ARMS: Mapping[str, Callable[[Run, str, Plan], Outcome]] = {
+_ASK_BY_ARM: Mapping[str, Callable[[Run, str, Plan], Outcome]] = {
     "board": board.ask,
     "solo": baselines.solo,
     "solo-tools": baselines.solo_with_tools,
@@ -48,20 +53,22 @@ _ARMS: Mapping[str, Callable[[Run, str, Plan], Outcome]] = {
 }
 
 
-def open_run(order: Order, settings: Settings, run_id: str | None = None) -> Path:
-    """Records the order, and returns the run's folder. A run that exists is left unchanged."""
-    order.check()
-    order.specs(settings)
-    order = with_folders_apart(order, settings.root)
-    check_sources(order.sources, settings.root)
+def open_run(invocation: Invocation, settings: Settings, run_id: str | None = None) -> Path:
+    """Records the invocation, and returns the run's folder. A run that exists is left unchanged."""
+    invocation.check()
+    invocation.model_specs(settings)
+    invocation = separate_folders(invocation, settings.root)
+    check_sources(invocation.sources, settings.root)
     keys = known_keys()
-    order = replace(order, task=scrub(order.task, keys), about=scrub(order.about, keys))
+    invocation = replace(
+        invocation, task=scrub(invocation.task, keys), about=scrub(invocation.about, keys)
+    )
     folder = Store.of(settings).create_run(run_id)
     with Journal(folder) as journal:
         if journal.history.opened is None:
             at = datetime.now(UTC).isoformat(timespec="seconds")
             journal.append(
-                Opened(run=folder.name, at=at, order=asdict(order), settings=settings.stored())
+                Opened(run=folder.name, at=at, order=asdict(invocation), settings=settings.stored())
             )
     return folder
 
@@ -85,7 +92,7 @@ class RunSession:
     observer: RunObserver = field(default_factory=RunObserver)
     overrides: Mapping[str, Any] = field(default_factory=dict)
     """Changes to the settings that the run was started with."""
-    facilities: Facilities | None = None
+    resources: RunResources | None = None
     replaying: bool = False
 
     def start(self) -> Ruling:
@@ -106,60 +113,64 @@ class RunSession:
             if ruled and not self.replaying and not self._should_retry(ruled):
                 return ruled
             opened = opening_record(history, self.folder)
-            order = order_of(opened)
+            invocation = invocation_of(opened)
             stored = restored((history.configured or opened).settings, self.current)
             settings = overridden(stored, **self.overrides)
             if not self.replaying:
                 take_reply_files(journal, self.folder)
-            plan = _plan(order, settings, opened.at[:10])
-            facilities = self.facilities or stack.enter_context(
-                Facilities(settings, self.observer.notify)
+            plan = _plan(invocation, settings, opened.at[:10])
+            resources = self.resources or stack.enter_context(
+                RunResources(settings, self.observer.notify)
             )
             notify = self.observer.notify
-            target = target_of(order, settings, self.folder, notify, facilities.sandbox)
+            target = snapshot_for(invocation, settings, self.folder, notify, resources.sandbox)
             if target is None:  # A job on a project needs a worker that can see that project.
-                threading.Thread(target=facilities.sandbox.warm, daemon=True).start()
-            run = self._run(journal, order, settings, facilities, target.secrets if target else ())
+                threading.Thread(target=resources.sandbox.warm, daemon=True).start()
+            run = self._build_run(
+                journal, invocation, settings, resources, target.secrets if target else ()
+            )
             try:
-                outcome = _protocol(run, order, target, plan)
+                outcome = _run_protocol(run, invocation, target, plan)
             except AwaitingHostError:
                 if settings.by_file:
                     write_prompt_files(history, self.folder)
                 return current_ruling(history, self.folder)
-            ruling = finished(outcome, run, settings, facilities.sandbox.rung)
-            return self._close(journal, ruling, outcome, target)
+            ruling = completed_ruling(outcome, run, settings, resources.sandbox.rung)
+            return self._record(journal, ruling, outcome, target)
 
     def _should_retry(self, ruling: Ruling) -> bool:
         lost_work = ruling.exit_code == 3 or ruling.cut_short
         return lost_work and not ruling.staged and not is_cancelled(self.folder)
 
-    def _run(
+    def _build_run(
         self,
         journal: Journal,
-        order: Order,
+        invocation: Invocation,
         settings: Settings,
-        facilities: Facilities,
+        resources: RunResources,
         secrets: tuple[str, ...],
     ) -> Run:
         history = journal.history
         if self.replaying:
-            model_for = _Recorded.by_seat(history.configured)
+            model_for = _RecordedModel.by_seat(history.configured)
             budget = Budget(settings.caps)
         else:
-            model_for = self._seat_models(journal, order.specs(settings), settings, facilities)
+            model_for = self._open_models(
+                journal, invocation.model_specs(settings), settings, resources
+            )
             spent = Spend(history.usage.tokens, history.cost)
             budget = Budget(settings.caps, spent, history.elapsed)
         # A URL could leak the files, so a run with a target fetches from allowed domains only.
-        domains = settings.allow_domains if order.paths else None
+        domains = settings.allow_domains if invocation.paths else None
         connections = RunConnections(
             model_for=model_for,
-            sandbox=facilities.sandbox,
+            sandbox=resources.sandbox,
             fetcher=WebFetcher(
-                order.sources,
+                invocation.sources,
                 settings.allow_domains or domains,
                 settings.offline,
                 settings.root,
-                execute=facilities.sandbox.execute,
+                execute=resources.sandbox.execute,
             ),
             keys=(*known_keys(), *secrets),
             on_progress=self.observer.progress,
@@ -169,13 +180,17 @@ class RunSession:
         )
         return Run(journal, budget, connections)
 
-    def _seat_models(
-        self, journal: Journal, specs: dict[str, str], settings: Settings, facilities: Facilities
+    def _open_models(
+        self,
+        journal: Journal,
+        model_specs: dict[str, str],
+        settings: Settings,
+        resources: RunResources,
     ) -> Callable[[str], Model]:
         models, problems = {}, {}
-        for seat, spec in specs.items():
+        for seat, spec in model_specs.items():
             try:
-                models[seat] = facilities.model(spec).info
+                models[seat] = resources.model(spec).info
             except ModelError as error:
                 problems[seat] = str(error)
         earlier = journal.history.configured
@@ -187,24 +202,24 @@ class RunSession:
         )
         if record != earlier:
             journal.append(record)
-        return lambda seat: facilities.model(specs[seat])
+        return lambda seat: resources.model(model_specs[seat])
 
-    def _close(
+    def _record(
         self, journal: Journal, ruling: Ruling, outcome: Outcome, target: Snapshot | None
     ) -> Ruling:
         if target:
-            ruling = seen_from(ruling, target.selection.workdir)
+            ruling = relative_to_workdir(ruling, target.selection.workdir)
         if target and (top := top_level(target.origin)):
             subfolder = relative(target.origin / target.selection.workdir, top)
             ruling = replace(ruling, subfolder=subfolder)
         if self.replaying:
             return ruling
         if outcome.patch and target:
-            ruling = self._staged(ruling, outcome.patch, target)
+            ruling = self._stage(ruling, outcome.patch, target)
         journal.append(Ruled(ruling=ruling))
         return ruling
 
-    def _staged(self, ruling: Ruling, patch: Patch, target: Snapshot) -> Ruling:
+    def _stage(self, ruling: Ruling, patch: Patch, target: Snapshot) -> Ruling:
         folder = Store.of(self.current).proposed / self.folder.name
         try:
             with writing(folder):
@@ -217,7 +232,7 @@ class RunSession:
 
 
 @dataclass(frozen=True)
-class _Recorded:
+class _RecordedModel:
     """A model as the journal describes it, for a replay. It cannot be called."""
 
     info: ModelInfo
@@ -238,17 +253,17 @@ class _Recorded:
         pass
 
 
-def _plan(order: Order, settings: Settings, today: str) -> Plan:
-    baseline = settings.baseline if order.command == "audit" else None
+def _plan(invocation: Invocation, settings: Settings, today: str) -> Plan:
+    baseline = settings.baseline if invocation.command == "audit" else None
     return Plan(
         rigor=settings.rigor,
         today=today,
-        sources=order.sources,
-        kind=order.kind,
+        sources=invocation.sources,
+        kind=invocation.kind,
         # A host writes its own summary, and saves a round trip.
-        summarise=order.specs(settings).get(SUMMARY) != "host",
-        gates_only=order.gates_only,
-        fix=order.fix,
+        summarise=invocation.model_specs(settings).get(SUMMARY) != "host",
+        gates_only=invocation.gates_only,
+        fix=invocation.fix,
         test_command=settings.test,
         gate_commands=tuple(GateCommand(*each) for each in settings.gates.items()),
         baseline=read_baseline(settings.root / baseline) if baseline else frozenset(),
@@ -256,7 +271,7 @@ def _plan(order: Order, settings: Settings, today: str) -> Plan:
     )
 
 
-def _run_in(plan: Plan, workdir: str) -> Plan:
+def _with_commands_in(plan: Plan, workdir: str) -> Plan:
     """Returns the plan with the user's commands run in the folder where they were typed."""
     enter = f"cd ./{shlex.quote(workdir)} || exit 127; " if workdir else ""
     gates = tuple(replace(each, command=enter + each.command) for each in plan.gate_commands)
@@ -264,11 +279,11 @@ def _run_in(plan: Plan, workdir: str) -> Plan:
     return replace(plan, test_command=tests, gate_commands=gates)
 
 
-def _protocol(run: Run, order: Order, target: Snapshot | None, plan: Plan) -> Outcome:
+def _run_protocol(run: Run, invocation: Invocation, target: Snapshot | None, plan: Plan) -> Outcome:
     if target is None:
-        return _ARMS[order.arm](run, order.task, plan)
-    if order.command == "ask":
-        return board.ask(run, order.task, plan, target)
-    if order.command == "audit":
-        return board.audit(run, target, _run_in(plan, target.selection.workdir))
-    return board.generate(run, order.task, target, plan)
+        return _ASK_BY_ARM[invocation.arm](run, invocation.task, plan)
+    if invocation.command == "ask":
+        return board.ask(run, invocation.task, plan, target)
+    if invocation.command == "audit":
+        return board.audit(run, target, _with_commands_in(plan, target.selection.workdir))
+    return board.generate(run, invocation.task, target, plan)

@@ -33,15 +33,15 @@ class Store:
 
     @property
     def runs(self) -> Path:
-        return self._own("runs")
+        return self._subfolder("runs")
 
     @property
     def proposed(self) -> Path:
-        return self._own("proposed")
+        return self._subfolder("proposed")
 
     @property
     def reports(self) -> Path:
-        return self._own("reports")
+        return self._subfolder("reports")
 
     def create_run(self, run_id: str | None = None) -> Path:
         run_id = run_id or f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
@@ -58,7 +58,7 @@ class Store:
         """Returns the folder of each run, the least recently active first."""
         journals = self.runs.glob("*/journal.jsonl")
         own = [path for path in journals if not (path.is_symlink() or path.parent.is_symlink())]
-        return [path.parent for path in sorted(own, key=_age)]
+        return [path.parent for path in sorted(own, key=_last_active)]
 
     def find_run(self, name: str) -> Path:
         """Returns a run's folder, given its id, a unique start or end of that, or `last`."""
@@ -75,7 +75,7 @@ class Store:
             raise InputError(f"{cause} {name!r} in {self.runs}.", "`coalboard runs` lists them.")
         return found[0]
 
-    def _own(self, name: str) -> Path:
+    def _subfolder(self, name: str) -> Path:
         """Returns a subfolder. A link is refused, as a repository could redirect writes by it."""
         path = self.folder / name
         for each in (self.folder, path):
@@ -84,7 +84,7 @@ class Store:
         return path
 
 
-def _age(journal: Path) -> tuple[float, str]:
+def _last_active(journal: Path) -> tuple[float, str]:
     try:
         return journal.stat().st_mtime, journal.parent.name
     except FileNotFoundError:

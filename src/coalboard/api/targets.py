@@ -1,4 +1,4 @@
-"""Turns an order's paths into the run's snapshot, and checks its sources."""
+"""Turns an invocation's paths into the run's snapshot, and checks its sources."""
 
 import shutil
 from collections.abc import Callable, Sequence
@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from coalboard.api.order import Order
+from coalboard.api.invocation import Invocation
 from coalboard.api.store import Store, writing
 from coalboard.config import Settings
 from coalboard.documents import read_document_text
@@ -18,11 +18,15 @@ from coalboard.workspace import Snapshot, SnapshotOptions, open_snapshot, take_s
 from coalboard.workspace.proposals import recover_all
 
 
-def target_of(
-    order: Order, settings: Settings, folder: Path, notify: Callable[[str], None], sandbox: Sandbox
+def snapshot_for(
+    invocation: Invocation,
+    settings: Settings,
+    folder: Path,
+    notify: Callable[[str], None],
+    sandbox: Sandbox,
 ) -> Snapshot | None:
     """Returns the run's snapshot. It is taken once, so a resumed run sees the same files."""
-    if not order.paths:
+    if not invocation.paths:
         return None
     final, partial = folder / "snapshot", folder / "snapshot.partial"
     if not final.exists():
@@ -30,11 +34,11 @@ def target_of(
             notify(recovered)
         options = SnapshotOptions(
             cwd=settings.root,
-            diff=order.diff,
-            staged=order.staged,
-            about=order.about,
-            allow_missing=order.command == "generate",
-            find_root=order.find_root,
+            diff=invocation.diff,
+            staged=invocation.staged,
+            about=invocation.about,
+            allow_missing=invocation.command == "generate",
+            find_root=invocation.find_root,
             exclude=settings.exclude,
             python=settings.python,
             execute=sandbox.execute,
@@ -42,7 +46,7 @@ def target_of(
         )
         with writing(folder):
             shutil.rmtree(partial, ignore_errors=True)
-            take_snapshot([settings.root / path for path in order.paths], partial, options)
+            take_snapshot([settings.root / path for path in invocation.paths], partial, options)
             partial.rename(final)
     return open_snapshot(final)
 
@@ -58,16 +62,16 @@ def extracted_text(path: Path) -> str:
         return read_document_text(path, sandbox.execute, what="task file")
 
 
-def with_folders_apart(order: Order, root: Path) -> Order:
-    """Returns the order with a question's folders as `paths`, and the rest as `sources`."""
-    if order.command != "ask":
-        return order
-    given = (*order.sources, *order.paths)
+def separate_folders(invocation: Invocation, root: Path) -> Invocation:
+    """Returns the invocation with a question's folders as `paths`, and the rest as `sources`."""
+    if invocation.command != "ask":
+        return invocation
+    given = (*invocation.sources, *invocation.paths)
     named = dict.fromkeys(
         each if is_url(each) else each.removeprefix("./") or "." for each in given
     )
     folders = tuple(each for each in named if each and not is_url(each) and (root / each).is_dir())
-    return replace(order, paths=folders, sources=tuple(n for n in named if n not in folders))
+    return replace(invocation, paths=folders, sources=tuple(n for n in named if n not in folders))
 
 
 def check_sources(sources: Sequence[str], root: Path) -> None:

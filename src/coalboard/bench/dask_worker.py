@@ -5,24 +5,24 @@ from typing import Any
 import distributed
 from distributed import Worker, WorkerPlugin, get_worker
 
-from coalboard.api.facilities import Facilities
+from coalboard.api.resources import RunResources
 from coalboard.bench.trials import BenchTrial, TrialResult, run_trial
 from coalboard.config import Settings
 
 untyped: Any = distributed  # Much of Dask's client has no annotations.
 
 
-class FacilitiesPlugin(WorkerPlugin):
+class ResourcesPlugin(WorkerPlugin):
     """Keeps a worker's models and sandbox open for the length of one grid."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
     def setup(self, worker: Worker) -> None:
-        self.facilities = Facilities(self._settings)
+        self.resources = RunResources(self._settings)
 
     def teardown(self, worker: Worker) -> None:
-        self.facilities.__exit__()
+        self.resources.__exit__()
 
 
 def run_trial_once(trial: BenchTrial, plugin_name: str, attempt_id: str) -> TrialResult | None:
@@ -35,5 +35,5 @@ def run_trial_once(trial: BenchTrial, plugin_name: str, attempt_id: str) -> Tria
         return None
     started.set()
     plugin = get_worker().plugins[plugin_name]
-    assert isinstance(plugin, FacilitiesPlugin)
-    return run_trial(trial, plugin.facilities)
+    assert isinstance(plugin, ResourcesPlugin)
+    return run_trial(trial, plugin.resources)

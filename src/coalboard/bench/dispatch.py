@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from coalboard.api.billing import obtain_consent
-from coalboard.api.facilities import Facilities
+from coalboard.api.consent import obtain_consent
+from coalboard.api.resources import RunResources
 from coalboard.api.store import Store
 from coalboard.bench.executors import TrialExecutor, dask_executor, local_executor
 from coalboard.bench.spending import SpendingLog
@@ -49,9 +49,13 @@ def open_dispatcher(
     spending = SpendingLog(Store.of(settings), (trial.run_id for trial in trials))
     due = [trial for trial in trials if not spending.finished(trial.run_id)]
     with ExitStack() as stack:
-        facilities = stack.enter_context(Facilities(settings, options.observer.notify))
-        specs = {spec: None for trial in due for spec in trial.order.specs(trial.settings).values()}
-        models = {spec: facilities.model(spec).info for spec in specs}
+        resources = stack.enter_context(RunResources(settings, options.observer.notify))
+        specs = {
+            spec: None
+            for trial in due
+            for spec in trial.invocation.model_specs(trial.settings).values()
+        }
+        models = {spec: resources.model(spec).info for spec in specs}
         if not any(model.paid for model in models.values()):
             lifted = {
                 "max_tokens": options.cell_tokens * len(trials),
@@ -66,7 +70,7 @@ def open_dispatcher(
         executor = stack.enter_context(
             dask_executor(options.scheduler, settings)
             if options.scheduler and due
-            else local_executor(facilities, options.jobs)
+            else local_executor(resources, options.jobs)
         )
         yield Dispatcher(spending, executor, settings, options, rate)
 

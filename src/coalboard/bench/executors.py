@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from coalboard.api.facilities import Facilities
+from coalboard.api.resources import RunResources
 from coalboard.bench.trials import BenchTrial, TrialResult, run_trial
 from coalboard.config import Settings
 from coalboard.errors import InputError
@@ -23,17 +23,17 @@ class TrialExecutor:
 
 
 @contextmanager
-def local_executor(facilities: Facilities, jobs: int) -> Iterator[TrialExecutor]:
+def local_executor(resources: RunResources, jobs: int) -> Iterator[TrialExecutor]:
     def at_once(trial: BenchTrial) -> Future[TrialResult | None]:
         # On the main thread, where Ctrl-C reaches it.
         future: Future[TrialResult | None] = Future()
-        future.set_result(run_trial(trial, facilities))
+        future.set_result(run_trial(trial, resources))
         return future
 
     pool = ThreadPoolExecutor(jobs)
     try:
         yield TrialExecutor(
-            at_once if jobs == 1 else lambda c: pool.submit(run_trial, c, facilities), jobs
+            at_once if jobs == 1 else lambda c: pool.submit(run_trial, c, resources), jobs
         )
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -43,7 +43,7 @@ def local_executor(facilities: Facilities, jobs: int) -> Iterator[TrialExecutor]
 def dask_executor(address: str, settings: Settings) -> Iterator[TrialExecutor]:
     """Connects to the scheduler at `address`. It starts no cluster and opens no port."""
     try:
-        from coalboard.bench.dask_worker import FacilitiesPlugin, run_trial_once, untyped
+        from coalboard.bench.dask_worker import ResourcesPlugin, run_trial_once, untyped
     except ImportError:
         cause = "--scheduler needs Dask, which is not installed."
         raise InputError(cause, "Install the extra: pip install 'coalboard[dask]'.") from None
@@ -59,7 +59,7 @@ def dask_executor(address: str, settings: Settings) -> Iterator[TrialExecutor]:
         ) from None
     plugin_name = f"coalboard-{secrets.token_hex(8)}"
     with client:
-        client.register_plugin(FacilitiesPlugin(settings), name=plugin_name)
+        client.register_plugin(ResourcesPlugin(settings), name=plugin_name)
         executor = client.get_executor(pure=False)
         try:
             yield TrialExecutor(

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import get_args
 
-from coalboard.api.order import Arm
+from coalboard.api.invocation import Arm
 from coalboard.api.store import Store
 from coalboard.bench.dispatch import Dispatcher, GridOptions, open_dispatcher
 from coalboard.bench.grader import grade, grader_trial

@@ -12,7 +12,7 @@ from inspect_ai.model import ModelOutput, get_model
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, generate, solver
 
-from coalboard.api.facilities import Facilities
+from coalboard.api.resources import RunResources
 from coalboard.bench import problem, scorers, suites
 from coalboard.bench.resources import open_resources
 from coalboard.bench.trials import BenchTrial, TrialResult, run_trial
@@ -124,5 +124,5 @@ def _settings(model: str | None, base_url: str | None, options: Mapping[str, obj
 
 
 def _performed(trial: BenchTrial) -> TrialResult:
-    with Facilities(trial.settings) as facilities:
-        return run_trial(trial, facilities)
+    with RunResources(trial.settings) as resources:
+        return run_trial(trial, resources)

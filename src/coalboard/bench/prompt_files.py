@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from coalboard.api.hosting import MAX_REPLY_BYTES, record_reply
+from coalboard.api.host_mode import MAX_REPLY_BYTES, record_reply
 from coalboard.api.store import Store, writing
 from coalboard.bench.trials import BenchTrial, TrialResult, digest
 from coalboard.domain.rulings import Pending

@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from coalboard.api.facilities import Facilities
-from coalboard.api.order import Arm, Order
+from coalboard.api.invocation import Arm, Invocation
+from coalboard.api.resources import RunResources
 from coalboard.api.session import RunSession, open_run
 from coalboard.api.store import Store
 from coalboard.bench.problem import AuditTarget
@@ -37,11 +37,11 @@ class BenchTrial:
     target: AuditTarget | None = None
 
     @property
-    def order(self) -> Order:
+    def invocation(self) -> Invocation:
         if self.target and self.arm in ("board", "gates"):
             paths, gates_only = (self.target.path,), self.arm == "gates"
-            return Order("audit", paths=paths, diff=self.target.diff, gates_only=gates_only)
-        return Order("ask", self.prompt, sources=self.sources, arm=self.arm)
+            return Invocation("audit", paths=paths, diff=self.target.diff, gates_only=gates_only)
+        return Invocation("ask", self.prompt, sources=self.sources, arm=self.arm)
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def run_trial(trial: BenchTrial, facilities: Facilities) -> TrialResult:
+def run_trial(trial: BenchTrial, resources: RunResources) -> TrialResult:
     """Starts the trial's run, or resumes it under the caps that the trial now has."""
-    folder = open_run(trial.order, trial.settings, trial.run_id)
+    folder = open_run(trial.invocation, trial.settings, trial.run_id)
     caps = trial.settings.model_dump(include={"max_tokens", "max_cost", "max_time"})
-    ruling = RunSession(folder, trial.settings, overrides=caps, facilities=facilities).proceed()
+    ruling = RunSession(folder, trial.settings, overrides=caps, resources=resources).proceed()
     state, why = _state(trial, ruling)
     served = (
         seat.model if seat.model.endswith(seat.version) else f"{seat.model} ({seat.version})"

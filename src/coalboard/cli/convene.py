@@ -15,7 +15,7 @@ from coalboard.languages.files import language_of
 from coalboard.text import counted, fenced
 
 if TYPE_CHECKING:
-    from coalboard.api.order import Order
+    from coalboard.api.invocation import Invocation
 
 
 @Parameter(name="*", group="Shared flags")
@@ -67,7 +67,7 @@ def ask(
         task: The task. Without it, or as `-`, it is read from --file or standard input.
         file: A file that holds the task, or a file or folder that goes with it. Repeatable.
     """
-    from coalboard.api.order import Order
+    from coalboard.api.invocation import Invocation
 
     if task is None and file:
         text, file = _task_text(None, file[0]), file[1:]
@@ -77,7 +77,7 @@ def ask(
         text += f"\n\n{path}:\n{fenced(_task_text(None, path), language_of(path.name))}"
     # A pipe can be read only once, so it is quoted but cannot be cited.
     citable = (str(path) for path in file if path.is_dir() or path.is_file())
-    return _start_run(Order("ask", text, sources=(*source, *citable), kind=kind), flags)[1]
+    return _start_run(Invocation("ask", text, sources=(*source, *citable), kind=kind), flags)[1]
 
 
 def audit(
@@ -111,12 +111,12 @@ def audit(
         baseline: A file of known findings, which do not fail the run.
         write_baseline: Save this run's findings as such a file.
     """
-    from coalboard.api.order import MAX_TASK_BYTES, Order
+    from coalboard.api.invocation import MAX_TASK_BYTES, Invocation
     from coalboard.judging.baseline import write_baseline as save_baseline
 
     if about == "-" or names_a_file(about):
         about = read_input(Path(about), limit=MAX_TASK_BYTES, what="description")
-    order = Order(
+    invocation = Invocation(
         "audit",
         "",
         paths or (".",),
@@ -131,13 +131,13 @@ def audit(
     if pre_commit:
         from coalboard.api.precommit import hook_audit
 
-        chosen = hook_audit(order, paths, flags.settings(exclude=exclude or None, test=test))
+        chosen = hook_audit(invocation, paths, flags.settings(exclude=exclude or None, test=test))
         if chosen is None:
             note("There was nothing to check: no gate reads the given files.")
             return 0
-        order, exclude = chosen
+        invocation, exclude = chosen
     options = {"test": test, "python": python, "fail_on": fail_on, "baseline": baseline}
-    ruling, code = _start_run(order, flags, exclude=exclude or None, **options)
+    ruling, code = _start_run(invocation, flags, exclude=exclude or None, **options)
     if write_baseline and ruling.status != "pending":
         save_baseline(write_baseline, ruling.findings)
         note(f"Saved {counted(len(ruling.findings), 'finding')} to {write_baseline}.")
@@ -160,14 +160,14 @@ def generate(
         task: What to change, or a file that says so; `-` reads standard input.
         paths: The files and folders that may be changed or created.
     """
-    from coalboard.api.order import Order
+    from coalboard.api.invocation import Invocation
 
-    order = Order("generate", _task_text(task, None), paths, source)
-    return _start_run(order, flags, test=test, python=python, exclude=exclude or None)[1]
+    invocation = Invocation("generate", _task_text(task, None), paths, source)
+    return _start_run(invocation, flags, test=test, python=python, exclude=exclude or None)[1]
 
 
 def _task_text(task: str | None, file: Path | None) -> str:
-    from coalboard.api.order import MAX_TASK_BYTES
+    from coalboard.api.invocation import MAX_TASK_BYTES
     from coalboard.api.targets import extracted_text
     from coalboard.documents import is_extracted
 
@@ -183,7 +183,7 @@ def _task_text(task: str | None, file: Path | None) -> str:
     return read(Path(task)) if task == "-" or names_a_file(task) else task
 
 
-def _start_run(order: "Order", flags: RunFlags, **options: Any) -> tuple[Ruling, int]:
+def _start_run(invocation: "Invocation", flags: RunFlags, **options: Any) -> tuple[Ruling, int]:
     from coalboard.api.reports import format_of
     from coalboard.api.session import RunSession, open_run
     from coalboard.cli.present import conclude
@@ -193,6 +193,6 @@ def _start_run(order: "Order", flags: RunFlags, **options: Any) -> tuple[Ruling,
         format_of(path)
     settings = flags.settings(**options)
     with ProgressDisplay() as watcher:
-        session = RunSession(open_run(order, settings), settings, watcher)
+        session = RunSession(open_run(invocation, settings), settings, watcher)
         ruling = session.start()
     return ruling, conclude(ruling, session, as_data=flags.json, to=flags.report)

@@ -60,7 +60,7 @@ def judge(
 
 
 def _panels(files: tuple[Path, ...], task: str | None) -> tuple[Iterable["Panel | BadPanel"], int]:
-    from coalboard.api.order import MAX_TASK_BYTES
+    from coalboard.api.invocation import MAX_TASK_BYTES
     from coalboard.api.panels import pasted_panel
     from coalboard.judging.panels import count_panels, read_panels
     from coalboard.replies import MAX_REPLY_CHARACTERS

@@ -19,9 +19,9 @@ RunName = Annotated[str, Parameter(help="The run's id, a unique start or end of 
 
 def runs(*, flags: Flags = _NO_FLAGS) -> None:
     """List this project's runs, the latest first."""
-    from coalboard.api import verbs
+    from coalboard.api import library
 
-    summaries = verbs.runs(**flags.overrides())
+    summaries = library.runs(**flags.overrides())
     if flags.json:
         emit_json({"format": RULING_FORMAT, "runs": [asdict(each) for each in summaries]})
     elif not summaries:
@@ -88,7 +88,7 @@ def reply(
         request: The request's id, as listed under `pending`.
         file: The subagent's reply, word for word; `-` reads standard input.
     """
-    from coalboard.api.hosting import MAX_REPLY_BYTES, record_reply
+    from coalboard.api.host_mode import MAX_REPLY_BYTES, record_reply
     from coalboard.api.store import Store
 
     text = read_input(file, limit=MAX_REPLY_BYTES, what="reply")

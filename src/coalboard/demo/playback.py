@@ -4,9 +4,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from coalboard.api.facilities import Facilities
-from coalboard.api.hosting import record_reply
-from coalboard.api.order import Order
+from coalboard.api.host_mode import record_reply
+from coalboard.api.invocation import Invocation
+from coalboard.api.resources import RunResources
 from coalboard.api.session import RunSession, open_run
 from coalboard.api.store import Store
 from coalboard.config import Settings
@@ -52,9 +52,9 @@ def audit_with(recording: Recording, settings: Settings, reply_to: ReplySource) 
     """Audits the recording's files, and returns the ruling. It is pending if a reply is missing."""
     recording.write_files(settings.root)
     settings = settings.model_copy(update={"model": "host:recorded", "offline": True})
-    run = open_run(Order("audit", paths=recording.targets, fix=True), settings)
-    with Facilities(settings) as facilities:
-        session = RunSession(run, settings, facilities=facilities)
+    run = open_run(Invocation("audit", paths=recording.targets, fix=True), settings)
+    with RunResources(settings) as resources:
+        session = RunSession(run, settings, resources=resources)
         while (ruling := session.proceed()).pending:
             attempts = read_history(run).attempts
             replies = {

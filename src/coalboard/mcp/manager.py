@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from coalboard.api.hosting import has_reply_file, record_reply
-from coalboard.api.order import Order, order_of
+from coalboard.api.host_mode import has_reply_file, record_reply
+from coalboard.api.invocation import Invocation, invocation_of
 from coalboard.api.reports import save_usual_reports
 from coalboard.api.results import current_ruling, opening_record, uses_files
 from coalboard.api.session import RunSession, cancel, is_cancelled, open_run
@@ -46,11 +46,13 @@ class RunManager:
             )
         return path
 
-    def start(self, order: Order, seconds: float, *, tickets: bool, **overrides: Any) -> Result:
+    def start(
+        self, invocation: Invocation, seconds: float, *, tickets: bool, **overrides: Any
+    ) -> Result:
         """Opens a run, and returns its status within that many seconds."""
-        self._check_paths(order)
+        self._check_paths(invocation)
         settings = overridden(self.settings, **overrides)
-        folder = open_run(order, settings)
+        folder = open_run(invocation, settings)
         if tickets:
             enable_tickets(folder)
         if self._run_session(folder, RunSession(folder, settings).start, seconds):
@@ -125,9 +127,9 @@ class RunManager:
 
         return self.in_background(folder.name, work, seconds) is not None
 
-    def _check_paths(self, order: Order) -> None:
-        files: Sequence[str] = [source for source in order.sources if not is_url(source)]
-        for name in order.paths:
+    def _check_paths(self, invocation: Invocation) -> None:
+        files: Sequence[str] = [source for source in invocation.sources if not is_url(source)]
+        for name in invocation.paths:
             self.within_root(name)
         for name in files:
             if is_secret_path(self.within_root(name).relative_to(self.settings.root).as_posix()):
@@ -136,7 +138,7 @@ class RunManager:
     def _check_is_ours(self, history: RunHistory, folder: Path) -> None:
         """Refuses a journal with other models or paths, which may have come with the repository."""
         opened = opening_record(history, folder)
-        self._check_paths(order_of(opened))
+        self._check_paths(invocation_of(opened))
         theirs, ours = (history.configured or opened).settings, self.settings.stored()
         if any(theirs.get(key) != ours[key] for key in _TRUSTED_KEYS):
             raise InputError(

@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from coalboard.api.hosting import has_reply_file, write_reply_file
+from coalboard.api.host_mode import has_reply_file, write_reply_file
 from coalboard.api.session import is_cancelled
 from coalboard.errors import InputError
 from coalboard.journal import read_history

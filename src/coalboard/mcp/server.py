@@ -14,7 +14,7 @@ from mcp_types import ToolAnnotations
 from pydantic import BaseModel, Field
 
 from coalboard.api.changes import fingerprints_of, proposal_of
-from coalboard.api.order import Order
+from coalboard.api.invocation import Invocation
 from coalboard.api.panels import pasted_panel, rule_on_each
 from coalboard.api.reports import ReportFormat, render
 from coalboard.api.results import current_ruling, repeat_flags
@@ -94,11 +94,11 @@ def _add_run_tools(server: MCPServer, manager: RunManager) -> None:
         `seat_read`; with `by_file`, its two files. Then call `status`."""
         paths = paths or ((".",) if command == "audit" else ())
         with _as_tool_errors():
-            order = Order(
+            invocation = Invocation(
                 command, task, paths, sources, diff, staged, fix, gates_only, about=about, kind=kind
             )
             return manager.start(
-                order, wait, tickets=tickets, rigor=rigor, test=test, by_file=by_file or None
+                invocation, wait, tickets=tickets, rigor=rigor, test=test, by_file=by_file or None
             )
 
     @server.tool()

@@ -31,7 +31,7 @@ def record_reply(folder: Path, request: str, text: str) -> Ruling:
                 f"Request {request!r} {'already has its reply' if answered else 'is not pending'}.",
                 f"Pending: {waiting}." if waiting else f"Run `coalboard resume {folder.name}`.",
             )
-        _settle(journal, request, text)
+        _append_reply(journal, request, text)
         return current_ruling(history, folder)
 
 
@@ -43,7 +43,7 @@ def take_reply_files(journal: Journal, folder: Path) -> None:
             file = _reply_file(pending.request, folder)
             if file.is_file():
                 text = read_text(file, limit=MAX_REPLY_BYTES, what="reply file")
-                _settle(journal, pending.request, text)
+                _append_reply(journal, pending.request, text)
         except InputError as error:
             problems.append(error)
     if problems:
@@ -72,14 +72,14 @@ def write_reply_file(request: str, folder: Path, text: str) -> None:
 def write_prompt_files(history: RunHistory, folder: Path) -> None:
     """Writes the prompt of each pending request to its file."""
     for pending in history.pending:
-        file = _unlinked(with_files(pending, folder).prompt_file, folder)
+        file = _without_links(with_files(pending, folder).prompt_file, folder)
         with writing(file):
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(pending.prompt, encoding="utf-8", errors="replace")
 
 
 def _reply_file(request: str, folder: Path) -> Path:
-    return _unlinked(with_files(Pending(request, ""), folder).reply_file, folder)
+    return _without_links(with_files(Pending(request, ""), folder).reply_file, folder)
 
 
 def _check_length(request: str, text: str) -> None:
@@ -89,14 +89,14 @@ def _check_length(request: str, text: str) -> None:
         )
 
 
-def _settle(journal: Journal, request: str, text: str) -> None:
+def _append_reply(journal: Journal, request: str, text: str) -> None:
     _check_length(request, text)
     completion = Completion(without_keys(text, known_keys()))
     tokens = journal.history.attempts[request].tokens + estimated_tokens(text)
     journal.append(Settled(attempt=request, tokens=tokens, cost=Decimal(0), completion=completion))
 
 
-def _unlinked(name: str, folder: Path) -> Path:
+def _without_links(name: str, folder: Path) -> Path:
     """Returns the path, unless a link leads it out of the run's folder, which is untrusted."""
     file = Path(name)
     if file.resolve() != folder.resolve().joinpath(*file.parts[-3:]):

@@ -18,7 +18,7 @@ Arm = Literal["board", "solo", "solo-tools", "vote", "gates"]
 
 
 @dataclass(frozen=True)
-class Order:
+class Invocation:
     command: Literal["ask", "audit", "generate"]
     task: str = ""
     paths: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ class Order:
     """Whether the working folder may be a subfolder of the project, and not its root."""
 
     def check(self) -> None:
-        """Raises InputError if the order is empty, too large or contradicts itself."""
+        """Raises InputError if the invocation is empty, too large or contradicts itself."""
         if self.kind:
             from coalboard.judging.answers import check_kind
 
@@ -55,8 +55,8 @@ class Order:
         if len(self.about.encode(errors="replace")) > MAX_TASK_BYTES:
             raise InputError(f"The description is over {MAX_TASK_BYTES:,} bytes.", "Shorten it.")
 
-    def specs(self, settings: Settings) -> dict[str, str]:
-        """Returns the model's spec for each seat that this order may call."""
+    def model_specs(self, settings: Settings) -> dict[str, str]:
+        """Returns the model's spec for each seat that this invocation may call."""
         names = [*(lens.name for lens in lenses()), SUMMARY]
         if unknown := sorted(set(settings.seats) - set(names)):
             raise InputError(f"No seat is named {unknown[0]!r}.", f"Use {', '.join(names)}.")
@@ -72,6 +72,6 @@ class Order:
         return {seat: settings.seats.get(seat, fallback) for seat in (*seated, *others)}
 
 
-def order_of(opened: Opened) -> Order:
-    """Returns the order that a journal's first record holds."""
-    return TypeAdapter(Order).validate_python(opened.order)
+def invocation_of(opened: Opened) -> Invocation:
+    """Returns the invocation that a journal's first record holds."""
+    return TypeAdapter(Invocation).validate_python(opened.order)

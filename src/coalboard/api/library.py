@@ -1,4 +1,4 @@
-"""The public library: the command line's verbs, as functions."""
+"""The public library: each command of the command line, as a function."""
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from coalboard.api.changes import fingerprints_of, proposal_of
-from coalboard.api.hosting import record_reply
-from coalboard.api.order import Order
+from coalboard.api.host_mode import record_reply
+from coalboard.api.invocation import Invocation
 from coalboard.api.panels import rule_on_each
 from coalboard.api.results import current_ruling
 from coalboard.api.runs import RunSummary, list_runs
@@ -60,7 +60,7 @@ def ask(
     **options: Unpack[Options],
 ) -> Ruling:
     """Answers a question, or writes code. `sources` are URLs, files and folders."""
-    return _start_run(Order("ask", task, sources=_names(sources), kind=kind or ""), options)
+    return _start_run(Invocation("ask", task, sources=_names(sources), kind=kind or ""), options)
 
 
 def audit(
@@ -78,8 +78,10 @@ def audit(
 
     `about` tells the seats what the change under `diff` or `staged` is meant to do.
     """
-    order = Order("audit", "", _names(paths), _names(sources), diff, staged, fix, gates_only)
-    return _start_run(replace(order, about=about, find_root="root" not in options), options)
+    invocation = Invocation(
+        "audit", "", _names(paths), _names(sources), diff, staged, fix, gates_only
+    )
+    return _start_run(replace(invocation, about=about, find_root="root" not in options), options)
 
 
 def generate(
@@ -90,7 +92,7 @@ def generate(
     **options: Unpack[Options],
 ) -> Ruling:
     """Stages a change for `apply`."""
-    return _start_run(Order("generate", task, _names(paths), _names(sources)), options)
+    return _start_run(Invocation("generate", task, _names(paths), _names(sources)), options)
 
 
 def judge(file: StrPath, **options: Unpack[Options]) -> Iterator[Ruling]:
@@ -175,9 +177,9 @@ def _folder(run: str, options: Options) -> Path:
     return Store.of(_settings(options)).find_run(run)
 
 
-def _start_run(order: Order, options: Options) -> Ruling:
+def _start_run(invocation: Invocation, options: Options) -> Ruling:
     settings = _settings(options)
-    return RunSession(open_run(order, settings), settings).start()
+    return RunSession(open_run(invocation, settings), settings).start()
 
 
 def _session(run: str, options: Options, *, replaying: bool = False) -> RunSession:

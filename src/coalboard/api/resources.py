@@ -11,7 +11,7 @@ from coalboard.errors import ModelError
 from coalboard.sandbox import open_sandbox
 
 
-class Facilities:
+class RunResources:
     def __init__(self, settings: Settings, notify: Callable[[str], None] = lambda _: None) -> None:
         self.sandbox = open_sandbox(settings.sandbox)
         self._options = ModelOptions(

@@ -4,7 +4,6 @@ import contextlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from coalboard.domain.models import Message, Prompt
 from coalboard.domain.plan import Outcome, Plan
@@ -14,11 +13,11 @@ from coalboard.errors import CapReachedError, ModelError
 from coalboard.judging.answers.tasks import read_task
 from coalboard.judging.figures import figures_in, written
 from coalboard.judging.gates import check_quoted
+from coalboard.parallel import in_parallel
 from coalboard.replies import parse_reply
 from coalboard.run import Run
 from coalboard.seats.briefs import Brief
 from coalboard.seats.lens import Lens
-from coalboard.seats.parallel import together
 from coalboard.seats.table import Table, seat_reports
 
 SOLO = "solo"
@@ -58,7 +57,7 @@ def vote(run: Run, task: str, plan: Plan) -> Outcome:
             return _sample(run, task, number)
         return ""
 
-    drawn = together([partial(draw, number) for number in range(2, count + 1)])
+    drawn = in_parallel(draw, range(2, count + 1), limit=None)
     samples = [text for text in (first.answer, *drawn) if text]
     voices = [Voice(SOLO, parse_reply(text)) for text in samples]
     features = _last_number if read_task(task, voices=voices).kind == "value" else _words

@@ -5,7 +5,6 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -16,6 +15,7 @@ from coalboard.domain.progress import Progress
 from coalboard.errors import AwaitingHostError, CapReachedError, ModelError
 from coalboard.journal import Journal
 from coalboard.journal.records import CallIntent, Executed, Fetched, Handed, Settled
+from coalboard.parallel import in_parallel
 from coalboard.workspace.secrets import scrub
 
 JUDGE = "judge"
@@ -40,11 +40,7 @@ class Workbench:
     def execute_all(self, jobs: Sequence[Job]) -> list[Execution]:
         if len(jobs) < 2:
             return [self.execute(job) for job in jobs]
-        pool = ThreadPoolExecutor(min(len(jobs), os.cpu_count() or 1))
-        try:
-            return list(pool.map(self.execute, jobs))
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        return in_parallel(self.execute, jobs, limit=os.cpu_count() or 1)
 
     def fetch(self, url: str) -> Page:
         return self._fetcher.fetch(url) if self._fetcher else Page(url, error="fetching is off")

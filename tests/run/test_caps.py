@@ -1,6 +1,7 @@
 """Seeded schedules of faults and parallel seats, through the real run, budget and journal."""
 
 import contextlib
+import operator
 import random
 import threading
 import time
@@ -13,8 +14,8 @@ from coalboard.budget import Budget, Caps, Spend
 from coalboard.domain.models import Completion, Message, ModelInfo, Price, Prompt
 from coalboard.errors import CapReachedError, ModelError
 from coalboard.journal import Journal, read_history
+from coalboard.parallel import in_parallel
 from coalboard.run import Run, RunConnections
-from coalboard.seats.parallel import together
 
 PRICE = Price(Decimal(3), Decimal(15))
 
@@ -62,7 +63,8 @@ def test_no_schedule_passes_a_cap(batch, tmp_path, monkeypatch):
         with Journal(folder) as journal:
             run = Run(journal, Budget(caps), wiring)
             seats = range(draw.randint(2, 5))
-            together([partial(sit, run, f"s{n}", draw.randint(1, 900)) for n in seats])
+            work = [partial(sit, run, f"s{n}", draw.randint(1, 900)) for n in seats]
+            in_parallel(operator.call, work, limit=None)
         recorded = read_history(folder)
         assert model.charged.tokens <= recorded.usage.tokens <= caps.tokens, seed
         assert model.charged.cost <= recorded.cost <= caps.cost, seed

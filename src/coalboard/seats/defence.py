@@ -1,16 +1,15 @@
 """Asks the adversary to speak for the author against the findings that the seats have proved."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from coalboard.domain.rulings import Finding
 from coalboard.domain.target import Target
+from coalboard.parallel import in_parallel
 from coalboard.replies.fields import read_fields
 from coalboard.run import Run
 from coalboard.seats.briefs import Brief, prompt_text
 from coalboard.seats.lens import lenses
 from coalboard.seats.opinions import PLACES_PER_CALL, shown_source
-from coalboard.seats.parallel import together
 from coalboard.seats.table import Table
 from coalboard.text import clip, fenced
 
@@ -31,7 +30,7 @@ def objections_to(run: Run, target: Target, findings: Sequence[Finding]) -> dict
     batches = [proved[n : n + PLACES_PER_CALL] for n in range(0, len(proved), PLACES_PER_CALL)]
     adversary = [lens for lens in lenses() if lens.name == "adversary"]
     tables = [Table(run, _brief(target, batch)) for batch in batches]
-    together([partial(table.hear, adversary) for table in tables])
+    in_parallel(lambda table: table.hear(adversary), tables, limit=None)
     objections = {}
     for batch, table in zip(batches, tables, strict=True):
         numbered = {str(number): finding for number, finding in enumerate(batch, 1)}

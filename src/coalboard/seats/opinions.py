@@ -6,15 +6,14 @@ These seats are shown the place. They never see the claim or the test, and they 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
 
 from coalboard.domain.replies import Doubt, Voice
 from coalboard.domain.target import Target
 from coalboard.languages import Function, function_at, language_for
+from coalboard.parallel import in_parallel
 from coalboard.run import Run
 from coalboard.seats.briefs import Brief, prompt_text
 from coalboard.seats.lens import lenses
-from coalboard.seats.parallel import together
 from coalboard.seats.table import Table
 from coalboard.seats.units import Unit
 from coalboard.text import fenced
@@ -31,15 +30,15 @@ def second_opinions(
     run: Run, target: Target, unit: Unit, doubts: Sequence[Doubt]
 ) -> tuple[list[Voice], tuple[str, ...]]:
     """The opinions that were given, and a sentence for each that was asked for in vain."""
-    work, tables = [], []
+    lens_at = {}
     for start in range(0, len(doubts), PLACES_PER_CALL):
         name = f"{unit.name} from {start}" if start else unit.name
         for brief in _briefs(target, name, doubts[start : start + PLACES_PER_CALL]):
             is_rewrite = brief.kind == "rewrite"
             lens = next(each for each in lenses() if (each.rewrites if is_rewrite else each.bare))
-            tables.append(Table(run, brief))
-            work.append(partial(tables[-1].hear, [lens]))
-    together(work)
+            lens_at[Table(run, brief)] = lens
+    tables = list(lens_at)
+    in_parallel(lambda table: table.hear([lens_at[table]]), tables, limit=None)
     problems = (seat.problem.rstrip(".") for table in tables for seat in table.seats)
     gaps = (f"{unit.paths[0]}: a second opinion was not given: {why}." for why in problems if why)
     return [voice for table in tables for voice in table.voices], tuple(gaps)

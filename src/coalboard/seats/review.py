@@ -3,17 +3,16 @@
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from coalboard.domain.replies import Reply, Voice
 from coalboard.domain.rulings import Evidence, Finding
 from coalboard.domain.target import Target
 from coalboard.errors import AwaitingHostError, ModelError
+from coalboard.parallel import in_parallel
 from coalboard.replies import alleged_defect
 from coalboard.run import Run
 from coalboard.seats import briefs
 from coalboard.seats.lens import Lens
-from coalboard.seats.parallel import together
 from coalboard.seats.table import Table
 from coalboard.seats.units import Part, Unit, is_left_to_the_gates, room_in, split
 from coalboard.text import clip, counted
@@ -101,7 +100,7 @@ class Review:
             wave, units = [self._unit_review(unit) for unit in units[:width]], units[width:]
             self.units += wave
             try:
-                found += together([partial(hear, review) for review in wave])
+                found += in_parallel(hear, wave, limit=None)
             except AwaitingHostError as error:
                 awaited = error
         if awaited:

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import TypeVar
 
 from coalboard.domain.models import Message, Prompt
 from coalboard.domain.replies import Reply, Voice
 from coalboard.domain.rulings import Evidence, Ruling, SeatReport
 from coalboard.errors import CapReachedError, ModelError
+from coalboard.parallel import in_parallel
 from coalboard.replies import parse_reply
 from coalboard.run import JUDGE, Run
 from coalboard.seats.briefs import Brief, prompt_text
 from coalboard.seats.lens import Lens
-from coalboard.seats.parallel import together
 from coalboard.seats.seat import Seat
 from coalboard.text import clip, fenced
 
@@ -58,7 +57,7 @@ class Table:
         """Seats the lenses, blind and in parallel."""
         new = [Seat(self._run, lens, self.brief) for lens in lenses]
         self.seats += new
-        together([seat.work for seat in new])
+        in_parallel(Seat.work, new, limit=None)
 
     def rule(
         self, judge: Callable[[list[Voice]], Ruled], evidence_of: Callable[[Ruled], Evidence]
@@ -110,5 +109,5 @@ class Table:
 
     def _follow_up(self, purpose: str, messages: Mapping[Seat, str]) -> bool:
         before = self.voices
-        together([partial(seat.work, purpose, message) for seat, message in messages.items()])
+        in_parallel(lambda seat: seat.work(purpose, messages[seat]), messages, limit=None)
         return self.voices != before

@@ -10,8 +10,9 @@ from coalboard.judging.audit.cases import Case
 from coalboard.judging.audit.change import Change
 from coalboard.judging.audit.findings import test_of
 from coalboard.judging.audit.reports import applied
-from coalboard.judging.audit.running import ReproductionRunner, in_parallel
+from coalboard.judging.audit.running import ReproductionRunner
 from coalboard.judging.audit.verify import FindingVerifier
+from coalboard.parallel import in_parallel
 
 
 def group_by_defect(cases: Sequence[Case], verifier: FindingVerifier) -> list[list[Case]]:

@@ -14,9 +14,10 @@ from coalboard.judging.audit.findings import finding_of
 from coalboard.judging.audit.merge import group_by_defect
 from coalboard.judging.audit.refute import refute
 from coalboard.judging.audit.reports import MAX_FINDINGS_PER_REPLY, loose_tests_in, reports_in
-from coalboard.judging.audit.running import ReproductionRunner, in_parallel
+from coalboard.judging.audit.running import ReproductionRunner
 from coalboard.judging.audit.verify import FindingVerifier, Judgement
 from coalboard.judging.prose import is_document, verify_document_reports
+from coalboard.parallel import in_parallel
 from coalboard.text import clip
 
 

@@ -2,8 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Hashable
 from typing import Any, Literal, TypeVar, cast
 
 from coalboard.domain.execution import Lab
@@ -15,12 +14,10 @@ from coalboard.runners import ProjectFiles, TestResult, run_command, run_project
 from coalboard.text import clip
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 SUITE_RUNS = 3
 """How often a test of the project must give a result before a finding rests on it."""
 
-_THREADS = 4
 _SHOWN_OUTPUT = 4000
 
 
@@ -73,14 +70,6 @@ class ReproductionRunner:
             if key not in self._results:
                 self._results[key] = compute()
         return cast(T, self._results[key])
-
-
-def in_parallel(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
-    pool = ThreadPoolExecutor(_THREADS)
-    try:
-        return list(pool.map(work, items))
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def check_of(kind: str, summary: str, test: Code, result: TestResult, seat: str = "") -> Check:

@@ -16,6 +16,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from coalboard.budget import Caps
 from coalboard.domain.rulings import Rigor, Severity
 from coalboard.errors import InputError
+from coalboard.storage import check_format
 from coalboard.text import read_text
 
 CONFIG_FORMAT = 1
@@ -176,11 +177,7 @@ def _read(path: Path) -> dict[str, Any]:
     elif list(table) == ["coalboard"]:
         table = table["coalboard"]
     values = _with_plain_keys(table, path)
-    if (version := values.pop("format", CONFIG_FORMAT)) != CONFIG_FORMAT:
-        raise InputError(
-            f"{path} is in format {version}; this release reads {CONFIG_FORMAT}.",
-            "Upgrade CoalBoard.",
-        )
+    check_format(values.pop("format", CONFIG_FORMAT), CONFIG_FORMAT, path)
     _refuse_unknown(values, (*_KEYS, "yes"), str(path))
     if values.pop("yes", False):
         raise InputError(f"{path} sets `yes`, but no file can give consent.", "Pass --yes instead.")

@@ -2,10 +2,8 @@
 
 from decimal import Decimal
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from coalboard.api.results import current_ruling, with_files
-from coalboard.api.store import writing
 from coalboard.backends.options import known_keys
 from coalboard.domain.models import Completion, estimated_tokens
 from coalboard.domain.rulings import Pending, Ruling
@@ -14,6 +12,7 @@ from coalboard.journal import Journal, RunHistory
 from coalboard.journal.records import Settled
 from coalboard.replies import MAX_REPLY_CHARACTERS
 from coalboard.run import without_keys
+from coalboard.storage import write_atomically, writing
 from coalboard.text import read_text
 
 MAX_REPLY_BYTES = 4 * (MAX_REPLY_CHARACTERS + 1)
@@ -61,12 +60,10 @@ def write_reply_file(request: str, folder: Path, text: str) -> None:
     file = _reply_file(request, folder)
     if file.exists():
         raise InputError(f"Request {request!r} already has its reply.", "Do not send it again.")
+    # The byte-order mark lets the file be read back as text whatever it holds.
+    data = without_keys(text, known_keys()).encode("utf-8-sig", errors="replace")
     with writing(file):
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-            # The byte-order mark lets the file be read back as text whatever it holds.
-            draft.write(without_keys(text, known_keys()).encode("utf-8-sig", errors="replace"))
-        Path(draft.name).replace(file)
+        write_atomically(file, data, 0o600)
 
 
 def write_prompt_files(history: RunHistory, folder: Path) -> None:

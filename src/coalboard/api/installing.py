@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from coalboard.api.store import writing
 from coalboard.errors import InputError
+from coalboard.storage import write_atomically, writing
 from coalboard.text import Saved, decode, read_text
 
 Host = Literal["claude-code", "antigravity"]
@@ -83,15 +83,8 @@ class FileEdit:
                         (self.root / folder).rmdir()
                 return
             decoded = None if self.before is None else decode(file.read_bytes())
-            file.parent.mkdir(parents=True, exist_ok=True)
-            draft = file.with_name(f".{file.name}.{os.getpid()}")
-            try:
-                draft.write_bytes((decoded[1] if decoded else Saved()).encode(self.after))
-                if decoded:
-                    shutil.copymode(file, draft)
-                draft.replace(file.resolve())
-            finally:
-                draft.unlink(missing_ok=True)
+            data = (decoded[1] if decoded else Saved()).encode(self.after)
+            write_atomically(file.resolve(), data, file.stat().st_mode if decoded else None)
 
 
 def plan_edits(host: Host, root: Path, *, remove: bool, hook: bool = False) -> list[FileEdit]:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from coalboard.api.store import Store, writing
+from coalboard.api.store import Store
 from coalboard.domain.rulings import Ruling
 from coalboard.errors import InputError
 from coalboard.report import as_html, as_json, as_markdown, as_sarif
 from coalboard.report.github import as_annotations
 from coalboard.report.markdown import as_job_summary
+from coalboard.storage import writing
 
 ReportFormat = Literal["markdown", "html", "sarif", "json", "annotations", "summary"]
 

@@ -21,7 +21,7 @@ from coalboard.api.results import (
     opening_record,
     relative_to_workdir,
 )
-from coalboard.api.store import Store, writing
+from coalboard.api.store import Store
 from coalboard.api.targets import check_sources, separate_folders, snapshot_for
 from coalboard.backends.options import known_keys
 from coalboard.budget import Budget, Spend
@@ -36,6 +36,7 @@ from coalboard.journal.records import Configured, Opened, Ruled
 from coalboard.judging.baseline import read_baseline
 from coalboard.run import Run, RunConnections
 from coalboard.seats.table import SUMMARY
+from coalboard.storage import writing
 from coalboard.web import WebFetcher
 from coalboard.workspace import Snapshot
 from coalboard.workspace.git import top_level

@@ -3,24 +3,15 @@
 import contextlib
 import re
 import secrets
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from coalboard.config import Settings
-from coalboard.errors import InputError, StorageError
+from coalboard.errors import InputError
+from coalboard.storage import writing
 
 _RUN_ID = re.compile(r"\w[\w.-]{0,150}")
-
-
-@contextlib.contextmanager
-def writing(path: Path, mend: str = "Free some space or mend the permissions.") -> Iterator[None]:
-    """Turns an OSError in its block into a StorageError that names the path."""
-    try:
-        yield
-    except OSError as error:
-        raise StorageError(f"{path} cannot be written: {error.strerror}.", mend) from None
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from coalboard.api.invocation import Invocation
-from coalboard.api.store import Store, writing
+from coalboard.api.store import Store
 from coalboard.config import Settings
 from coalboard.documents import read_document_text
 from coalboard.domain.execution import Sandbox
 from coalboard.errors import InputError
 from coalboard.sandbox import open_sandbox
+from coalboard.storage import writing
 from coalboard.text import is_url
 from coalboard.workspace import Snapshot, SnapshotOptions, open_snapshot, take_snapshot
 from coalboard.workspace.proposals import recover_all

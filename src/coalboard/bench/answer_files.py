@@ -9,7 +9,6 @@ from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
 
-from coalboard.api.store import writing
 from coalboard.bench import suites
 from coalboard.bench.dispatch import GridOptions, open_dispatcher
 from coalboard.bench.grader import grade, grader_trial
@@ -21,6 +20,7 @@ from coalboard.bench.tables import InputRow, RowFormat, as_csv, read_rows
 from coalboard.bench.trials import TrialResult
 from coalboard.config import Settings
 from coalboard.errors import InputError
+from coalboard.storage import writing
 
 SHEET_FORMAT = 1
 _SHEET = RowFormat(

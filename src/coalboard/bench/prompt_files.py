@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from coalboard.api.host_mode import MAX_REPLY_BYTES, record_reply
-from coalboard.api.store import Store, writing
+from coalboard.api.store import Store
 from coalboard.bench.trials import BenchTrial, TrialResult, digest
 from coalboard.domain.rulings import Pending
 from coalboard.journal import read_history
+from coalboard.storage import writing
 from coalboard.text import read_text
 
 _OWN_WORK = ("", "review", "repair")

@@ -11,13 +11,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from coalboard.api.store import writing
 from coalboard.bench.report import ReportPart, ReportTable, ReportText, of_result
 from coalboard.bench.results import BenchResult
 from coalboard.bench.summary import headline, summarise
 from coalboard.bench.trials import digest
 from coalboard.report.html import render_page
 from coalboard.report.markdown import escape_markdown
+from coalboard.storage import write_atomically, writing
 from coalboard.text import map_strings
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -80,9 +80,6 @@ def write_report(
     contents = {"json": json.dumps(as_json(result), indent=1) + "\n"} if result else {}
     contents |= {"md": as_markdown(parts), "html": as_html(parts)}
     with writing(out):
-        out.mkdir(parents=True, exist_ok=True)
         for suffix, text in contents.items():
-            draft = out / f"{stem}.draft"
-            draft.write_text(text, "utf-8")
-            draft.replace(out / f"{stem}.{suffix}")
+            write_atomically(out / f"{stem}.{suffix}", text.encode())
     return [out / f"{stem}.{suffix}" for suffix in contents]

@@ -1,6 +1,5 @@
 """One platform's result on one day. This is a stored format: add fields, never rename."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from coalboard.bench.problem import Group, Problem, ReviewCounts
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.domain.rulings import Usage
 from coalboard.errors import InputError
+from coalboard.storage import load_versioned
 from coalboard.text import read_text
 
 RESULT_FORMAT = 2
@@ -92,10 +92,7 @@ def read_results(paths: Sequence[Path]) -> list[BenchResult]:
 def _read(path: Path) -> BenchResult:
     mend = "Name a .json file that `coalboard bench` wrote."
     try:
-        data = json.loads(read_text(path, limit=_LARGEST_FILE, what="result"))
-        if isinstance(data, dict) and data.get("format", 1) not in (1, RESULT_FORMAT):
-            cause = f"{path} is in format {data['format']}; this release reads 1 and 2."
-            raise InputError(cause, "Upgrade CoalBoard.")
-        return TypeAdapter(BenchResult).validate_python(data)
+        text = read_text(path, limit=_LARGEST_FILE, what="result")
+        return TypeAdapter(BenchResult).validate_python(load_versioned(text, RESULT_FORMAT, path))
     except (ValidationError, ValueError, RecursionError):
         raise InputError(f"{path} is not a benchmark result.", mend) from None

@@ -6,13 +6,14 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
-from coalboard.api.store import Store, writing
+from coalboard.api.store import Store
 from coalboard.bench.trials import TrialResult
 from coalboard.budget import Spend
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.errors import InputError
+from coalboard.storage import check_format, writing
 from coalboard.text import read_text
-from coalboard.workspace.storage import Record, write_record
+from coalboard.workspace.records import Record, write_record
 
 _FORMAT = 1
 _FILE = "cell.json"
@@ -38,9 +39,7 @@ def _read(path: Path) -> _TrialSpending:
         return _TrialSpending()
     try:
         fields = json.loads(read_text(path, limit=64 * MEBIBYTE, what="benchmark trial"))
-        if fields["format"] > _FORMAT:
-            cause = f"{path} is in format {fields['format']}; this release reads {_FORMAT}."
-            raise InputError(cause, "Upgrade CoalBoard.")
+        check_format(fields["format"], _FORMAT, path)
         return _TrialSpending.model_validate(fields)
     except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from coalboard.errors import InputError
-from coalboard.workspace.storage import ProjectPath, Record, read_record, write_record
+from coalboard.workspace.records import ProjectPath, Record, read_record, write_record
 
 PACKAGED = Path(__file__).with_name("recorded")
 _MANIFEST = "recording.json"

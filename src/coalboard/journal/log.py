@@ -14,6 +14,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from coalboard.errors import InputError, StorageError
 from coalboard.journal.history import RunHistory
 from coalboard.journal.records import JOURNAL_FORMAT, Executed, Record
+from coalboard.storage import load_versioned, writing
 
 _LOCK_WAIT_SECONDS = 10
 
@@ -36,26 +37,18 @@ def read_history(folder: Path) -> RunHistory:
     history = RunHistory()
     with contextlib.suppress(FileNotFoundError), _file(folder).open("rb") as lines:
         for number, line in enumerate(lines, 1):
+            where = f"Line {number} of {_file(folder)}"
             try:
-                data = json.loads(line)
+                data = load_versioned(line, JOURNAL_FORMAT, where)
             except (ValueError, RecursionError):
                 continue
-            history.add(_validated(data, f"Line {number} of {_file(folder)}"))
+            try:
+                history.add(_records().validate_python(data))
+            except ValidationError:
+                raise InputError(
+                    f"{where} is not a journal record.", "Restore the file, or start a new run."
+                ) from None
     return history
-
-
-def _validated(data: object, where: str) -> Record:
-    if isinstance(data, dict) and data.get("format", JOURNAL_FORMAT) != JOURNAL_FORMAT:
-        raise InputError(
-            f"{where} is in journal format {data['format']}; this release reads {JOURNAL_FORMAT}.",
-            "Upgrade CoalBoard.",
-        )
-    try:
-        return _records().validate_python(data)
-    except ValidationError:
-        raise InputError(
-            f"{where} is not a journal record.", "Restore the file, or start a new run."
-        ) from None
 
 
 def is_running(folder: Path) -> bool:
@@ -74,38 +67,39 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self._path = _file(folder)
-        self._ownership = _lock(folder)
-        self._writing = threading.Lock()
+        self._file_lock = _lock(folder)
+        self._thread_lock = threading.Lock()
+        self._mend = (
+            f"Free some space or mend the permissions, then `coalboard resume {folder.name}`."
+        )
+        with writing(self._path, self._mend):
+            try:
+                self._file_lock.acquire(timeout=_LOCK_WAIT_SECONDS)
+            except Timeout:
+                raise InputError(
+                    f"Run {folder.name} is in use by another process.", "Wait for it to end."
+                ) from None
         try:
-            self._ownership.acquire(timeout=_LOCK_WAIT_SECONDS)
-        except Timeout:
-            raise InputError(
-                f"Run {folder.name} is in use by another process.", "Wait for it to end."
-            ) from None
-        except OSError as error:
-            raise self._unwritable(error) from None
-        with contextlib.ExitStack() as undo:
-            undo.callback(self._ownership.release)
             self.history = read_history(folder)
-            undo.pop_all()
+        except BaseException:
+            self._file_lock.release()
+            raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._writing:
-            self._ownership.release()
+        with self._thread_lock:
+            self._file_lock.release()
 
     def append(self, record: Record) -> None:
         line = json.dumps(_records().dump_python(record), default=str).encode() + b"\n"
-        with self._writing:
-            if not self._ownership.is_locked:
+        with self._thread_lock:
+            if not self._file_lock.is_locked:
                 raise StorageError(f"{self._path} is closed.", "Resume the run.")
-            try:
+            with writing(self._path, self._mend):
                 # An execution is free to redo, so only the rest waits for the disk.
                 self._write(line, durable=not isinstance(record, Executed))
-            except OSError as error:
-                raise self._unwritable(error) from None
             self.history.add(record)
 
     def _write(self, line: bytes, *, durable: bool) -> None:
@@ -118,10 +112,3 @@ class Journal:
             file.flush()
             if durable:
                 os.fsync(file.fileno())
-
-    def _unwritable(self, error: OSError) -> StorageError:
-        return StorageError(
-            f"{self._path} cannot be written: {error.strerror}.",
-            f"Free some space or mend the permissions, then `coalboard resume"
-            f" {self._path.parent.name}`.",
-        )

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
-from uuid import uuid4
 
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.domain.rulings import Finding
-from coalboard.errors import InputError, StorageError
+from coalboard.errors import InputError
+from coalboard.storage import check_format, write_atomically, writing
 from coalboard.text import read_text
 
 BASELINE_FORMAT = 1
@@ -20,12 +19,7 @@ def read_baseline(path: Path) -> frozenset[str]:
     text = read_text(path, limit=_LIMIT, what="baseline")
     try:
         stored = json.loads(text)
-        if stored["format"] > BASELINE_FORMAT:
-            raise InputError(
-                f"The baseline {path} has format {stored['format']}, and this version of "
-                f"CoalBoard reads format {BASELINE_FORMAT}.",
-                "Upgrade CoalBoard.",
-            )
+        check_format(stored["format"], BASELINE_FORMAT, f"The baseline {path}")
         return frozenset(entry["fingerprint"] for entry in stored["findings"])
     except json.JSONDecodeError as error:
         cause = f"The baseline {path} is not JSON: {error.msg}, on line {error.lineno}."
@@ -43,17 +37,5 @@ def write_baseline(path: Path, findings: Iterable[Finding]) -> None:
     keys = ("path", "rule", "fingerprint", "claim")
     entries = [dict(zip(keys, entry, strict=True)) for entry in accepted]
     text = json.dumps({"format": BASELINE_FORMAT, "findings": entries}, indent=2) + "\n"
-    # An exclusive create follows no link that an audited repository may have left there.
-    draft = path.with_name(f".{path.name}.{uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("x", encoding="utf-8") as stream:
-            stream.write(text)
-        draft.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
-        raise StorageError(
-            f"The baseline {path} cannot be written: {error.strerror}.",
-            "Free some space, or name a writable place.",
-        ) from None
+    with writing(path, "Free some space, or name a writable place."):
+        write_atomically(path, text.encode())

@@ -8,9 +8,9 @@ import hmac
 import secrets
 from pathlib import Path
 
-from coalboard.api.store import writing
 from coalboard.journal import RunHistory
 from coalboard.journal.history import Attempt
+from coalboard.storage import writing
 
 _KEY_FILE = "ticket-key"
 _RUN_CHARACTERS = 6

@@ -14,6 +14,7 @@ from coalboard.domain.rulings import Skipped
 from coalboard.domain.target import Selection
 from coalboard.errors import InputError
 from coalboard.languages.files import is_code, is_source
+from coalboard.storage import FileContent, writing
 from coalboard.text import clip, counted, decode
 from coalboard.workspace.copying import MAX_FILES, MAX_TOTAL_BYTES, SnapshotWriter
 from coalboard.workspace.environment import find_node_modules, find_python, named_python
@@ -23,6 +24,7 @@ from coalboard.workspace.history import History, changed_lines
 from coalboard.workspace.ignored import ignored_modules, without_private_values
 from coalboard.workspace.ignores import Patterns
 from coalboard.workspace.paths import ancestors, is_within
+from coalboard.workspace.records import write_record
 from coalboard.workspace.snapshot import MANIFEST, Manifest, Snapshot
 from coalboard.workspace.sources import (
     IGNORED,
@@ -32,12 +34,10 @@ from coalboard.workspace.sources import (
     FolderLinkError,
     Index,
     Source,
-    SourceEntry,
     TooLargeError,
     UnfitError,
     WorkingTree,
 )
-from coalboard.workspace.storage import write_record, writing
 from coalboard.workspace.targets import Targets, holds_anything, locate_targets
 
 MAX_REVIEWED_BYTES = 2 * MEBIBYTE
@@ -71,7 +71,7 @@ def take_snapshot(paths: Sequence[Path], into: Path, options: SnapshotOptions) -
     targets = locate_targets(paths, options.cwd, options.find_root)
     root = targets.root
     python = options.python and named_python(options.python, options.cwd.absolute())
-    with closing(Git(root)) as git, writing("The snapshot cannot be stored"):
+    with closing(Git(root)) as git, writing("The snapshot"):
         tracked = _tracked_files(git, root, options)
         is_diff = options.staged or options.diff is not None
         ignore_file = git.ignore_file() if tracked is not None and top_level(root) else None
@@ -227,7 +227,7 @@ class _Scope:
             self._writer.add(path, file)
             self.paths.append(path)
 
-    def _take_document(self, path: str, target: str, file: SourceEntry) -> None:
+    def _take_document(self, path: str, target: str, file: FileContent) -> None:
         if kind := self._generated_kind(path, "", target):
             self.skipped[path] = kind
         elif not PurePosixPath(path).name.startswith("~$"):  # Office's mark of an open file.

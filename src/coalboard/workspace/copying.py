@@ -11,13 +11,13 @@ from pathlib import Path
 
 from coalboard.documents import read_document
 from coalboard.domain.execution import MEBIBYTE, Execution, Job
+from coalboard.storage import FileContent, read_regular
 from coalboard.text import decode
 from coalboard.workspace.encodings import runnable
 from coalboard.workspace.paths import parent_of
+from coalboard.workspace.records import COPIES
 from coalboard.workspace.secrets import assigned_secrets
 from coalboard.workspace.snapshot import MANIFEST, Part
-from coalboard.workspace.sources import SourceEntry
-from coalboard.workspace.storage import COPIES, read_with_mode
 
 MAX_FILES = 50_000
 MAX_TOTAL_BYTES = 1024 * MEBIBYTE
@@ -47,7 +47,7 @@ class SnapshotWriter:
     def is_full(self) -> bool:
         return len(self.paths) > MAX_FILES or self._bytes > MAX_TOTAL_BYTES
 
-    def add(self, path: str, file: SourceEntry) -> None:
+    def add(self, path: str, file: FileContent) -> None:
         self.paths.add(path)
         data = runnable(path, file.data)
         self.write("tree", path, data, executable=bool(file.mode & 0o100))
@@ -57,7 +57,7 @@ class SnapshotWriter:
         if assigned_secrets(path, data):
             self.with_secrets.append(path)
 
-    def add_document(self, path: str, file: SourceEntry, before: bytes | None) -> None:
+    def add_document(self, path: str, file: FileContent, before: bytes | None) -> None:
         """Adds a file that is not its own text, with what its reader extracts from it."""
         self.add(path, file)
         document = read_document(path, file.data, self._execute)
@@ -107,7 +107,7 @@ class SnapshotWriter:
 
     def _link_earlier(self, name: str, data: bytes, executable: bool) -> bool:
         with suppress(OSError):
-            old, mode = read_with_mode(f"{self._earlier}/{name}", len(data))
+            old, mode = read_regular(f"{self._earlier}/{name}", len(data))
             if old == data and bool(mode & 0o100) == executable:
                 os.link(f"{self._earlier}/{name}", f"{self.folder}/{name}")
                 return True

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from coalboard.domain.execution import MEBIBYTE
+from coalboard.storage import read_regular
 from coalboard.text import decode
 from coalboard.workspace.paths import name_of
-from coalboard.workspace.storage import read_regular
 
 _MOST_WILDCARDS = 6  # Each one multiplies the time that a failing match can take.
 # Git judges one entry at a time, where pathspec also matches all that lies beneath a match.
@@ -89,7 +89,7 @@ class Ignores:
 
     def plus(self, file: Path, base: Path) -> "Ignores":
         try:
-            decoded = decode(read_regular(file, MEBIBYTE))
+            decoded = decode(read_regular(file, MEBIBYTE).data)
         except OSError:
             return self
         patterns = Patterns(decoded[0].split("\n") if decoded else ())

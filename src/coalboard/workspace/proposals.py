@@ -9,9 +9,11 @@ from pathlib import Path
 
 from coalboard.domain.rulings import Patch
 from coalboard.errors import InputError, StorageError
+from coalboard.storage import writing
 from coalboard.workspace import staging, transaction
 from coalboard.workspace.patches import diff_from
 from coalboard.workspace.paths import ancestors, passes_link, path_from
+from coalboard.workspace.records import damaged, read_record, write_record
 from coalboard.workspace.snapshot import Snapshot
 from coalboard.workspace.staging import (
     INTENT,
@@ -22,7 +24,6 @@ from coalboard.workspace.staging import (
     StagedFile,
     State,
 )
-from coalboard.workspace.storage import damaged, read_record, write_record, writing
 from coalboard.workspace.transaction import ConflictError, Swap, holds
 
 __all__ = ["ConflictError", "Proposal", "open_proposal", "recover_all", "stage"]
@@ -299,7 +300,7 @@ class Proposal:
         lock = self._folder.parent / ".lock"
         if lock.is_symlink():
             raise InputError(f"{lock} is a link.", "Delete it.")
-        with writing("The change could not be made"):
+        with writing("The change"):
             try:
                 with FileLock(lock, timeout=_LOCK_SECONDS):
                     yield

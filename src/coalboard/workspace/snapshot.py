@@ -7,7 +7,7 @@ before/         the text before the audited diff, where it differs
 documents/      the text, places and tables of each document in scope, as JSON
 documents-before/   the same, before the audited diff
 
-Since format 2, the folders lie within node_modules/: see `storage.COPIES`.
+Since format 2, the folders lie within node_modules/: see `records.COPIES`.
 """
 
 import os
@@ -23,18 +23,12 @@ from coalboard.domain.documents import Document
 from coalboard.domain.execution import Tree
 from coalboard.domain.rulings import Skipped
 from coalboard.domain.target import Selection
+from coalboard.storage import read_regular
 from coalboard.text import decode
 from coalboard.workspace.environment import find_package_folders, is_node_modules
 from coalboard.workspace.paths import ancestors, is_within, parent_of, passes_link
+from coalboard.workspace.records import ProjectPath, Record, copies_of, damaged, read_record
 from coalboard.workspace.secrets import assigned_secrets
-from coalboard.workspace.storage import (
-    ProjectPath,
-    Record,
-    copies_of,
-    damaged,
-    read_record,
-    read_regular,
-)
 
 MANIFEST = "snapshot.json"
 Part = Literal["tree", "original", "before", "documents", "documents-before"]
@@ -168,7 +162,7 @@ class Snapshot:
                 raise damaged("snapshot", self._folder, f"{path} lies behind a link")
             self._plain_folders.add(folder)
         try:
-            return read_regular(f"{self._folder}/{name}")
+            return read_regular(f"{self._folder}/{name}").data
         except OSError as error:
             raise damaged("snapshot", self._folder, f"{path}: {error.strerror}") from None
 

@@ -5,11 +5,12 @@ import stat
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.domain.rulings import Skipped
 from coalboard.errors import InputError
+from coalboard.storage import FileContent, read_regular
 from coalboard.text import decode
 from coalboard.workspace.git import LINK_MODE, SUBMODULE_MODE, Blob, Git, blob_id, top_level
 from coalboard.workspace.ignores import Ignores
@@ -23,7 +24,6 @@ from coalboard.workspace.paths import (
     relative,
 )
 from coalboard.workspace.secrets import is_private_key, is_secret_path
-from coalboard.workspace.storage import read_regular, read_with_mode
 
 MAX_ENTRIES = 500_000
 MAX_COPIED_BYTES = 32 * MEBIBYTE
@@ -60,11 +60,6 @@ class FolderLinkError(UnfitError):
         self.folder = folder
 
 
-class SourceEntry(NamedTuple):
-    data: bytes
-    mode: int
-
-
 class Source(Protocol):
     def walk(self, target: str) -> Iterator[str | Skipped]:
         """The files at or under the target, and the folders and files that it passes over."""
@@ -75,7 +70,7 @@ class Source(Protocol):
     def holds(self, path: str, blob: Blob) -> bool:
         """Whether the file has exactly the blob's content."""
 
-    def read(self, path: str, limit: int, *, follow: bool = False) -> SourceEntry:
+    def read(self, path: str, limit: int, *, follow: bool = False) -> FileContent:
         """Raises UnfitError. With `follow`, a link within the project stands for its file."""
 
 
@@ -94,7 +89,7 @@ def _check_name(path: str) -> None:
         raise UnfitError(SECRET)
 
 
-def _checked(file: SourceEntry) -> SourceEntry:
+def _checked(file: FileContent) -> FileContent:
     if is_private_key(file.data):
         raise UnfitError(SECRET)
     return file
@@ -120,7 +115,7 @@ class WorkingTree:
         self._ignore_file = ignore_file
         self._for_diff = for_diff
         self._is_secret_folder = is_secret_path(f"{root.as_posix()}/file")
-        self._kept: dict[str, SourceEntry] = {}
+        self._kept: dict[str, FileContent] = {}
         """Files that `holds` has read, so that `read` need not read them again."""
         self._room_to_keep = 128 * MEBIBYTE
         self._rules: dict[str, Ignores] = {}
@@ -202,7 +197,7 @@ class WorkingTree:
         try:
             if blob.mode == LINK_MODE:
                 return blob_id(os.fsencode(Path(live).readlink()), blob.id) == blob.id
-            file = SourceEntry(*read_with_mode(live, MAX_COPIED_BYTES))
+            file = read_regular(live, MAX_COPIED_BYTES)
         except OSError:
             return False
         if len(file.data) <= self._room_to_keep:
@@ -210,7 +205,7 @@ class WorkingTree:
             self._room_to_keep -= len(file.data)
         return blob_id(file.data, blob.id) == blob.id
 
-    def read(self, path: str, limit: int, *, follow: bool = False) -> SourceEntry:
+    def read(self, path: str, limit: int, *, follow: bool = False) -> FileContent:
         _check_name(path)
         live = f"{self._root}/{path}"
         if self._is_secret_folder:
@@ -225,7 +220,7 @@ class WorkingTree:
                 raise UnfitError("not a regular file")
             if status.st_size > limit:
                 raise TooLargeError(limit)
-            return _checked(SourceEntry(*read_with_mode(live, limit)))
+            return _checked(read_regular(live, limit))
         except OSError as error:
             raise UnfitError(f"{UNREADABLE}: {error.strerror}") from None
 
@@ -273,19 +268,19 @@ class Index:
     def holds(self, path: str, blob: Blob) -> bool:
         return path in self._git.index and self._git.index[path].id == blob.id
 
-    def read(self, path: str, limit: int, *, follow: bool = False) -> SourceEntry:
+    def read(self, path: str, limit: int, *, follow: bool = False) -> FileContent:
         _check_name(path)
         if (blob := self._git.index.get(path)) is None:
             raise UnfitError("not staged")
         if blob.mode in (LINK_MODE, SUBMODULE_MODE):
             raise UnfitError("a link" if blob.mode == LINK_MODE else SUBMODULE)
-        return _checked(SourceEntry(self._as_checked_out(path, blob, limit), blob.mode & 0o777))
+        return _checked(FileContent(self._as_checked_out(path, blob, limit), blob.mode & 0o777))
 
     def _as_checked_out(self, path: str, blob: Blob, limit: int) -> bytes:
         """The staged bytes, but with the live file's line ends, which a fix must fit."""
         live = b""
         with suppress(OSError):
-            live = read_regular(f"{self._root}/{path}", limit)
+            live = read_regular(f"{self._root}/{path}", limit).data
         if blob_id(live, blob.id) == blob.id:
             return live
         if (data := self._git.read(blob, limit)) is None:

@@ -7,7 +7,7 @@ state.json      which files are applied, and with which findings' fixes
 intent.json     there only while files are being swapped
 change.diff     a copy for people and other tools; nothing reads it back
 
-Since format 2, the folders lie within node_modules/: see `storage.COPIES`.
+Since format 2, the folders lie within node_modules/: see `records.COPIES`.
 """
 
 import hashlib
@@ -22,24 +22,22 @@ from pydantic import BaseModel, Field
 from coalboard.documents import is_extracted
 from coalboard.domain.rulings import AnswerStatus, Patch
 from coalboard.errors import InputError
+from coalboard.storage import read_regular, write_synced, writing
 from coalboard.text import decode, unify_newlines
 from coalboard.workspace.encodings import saved_like
 from coalboard.workspace.merging import merge_changes
 from coalboard.workspace.patches import check_path, render_diff
 from coalboard.workspace.paths import ancestors, passes_link
-from coalboard.workspace.secrets import HIDDEN
-from coalboard.workspace.snapshot import Snapshot
-from coalboard.workspace.storage import (
+from coalboard.workspace.records import (
     COPIES,
     ProjectPath,
     Record,
     copies_of,
     damaged,
-    read_regular,
     write_record,
-    write_synced,
-    writing,
 )
+from coalboard.workspace.secrets import HIDDEN
+from coalboard.workspace.snapshot import Snapshot
 
 MANIFEST, STATE, INTENT = "proposal.json", "state.json", "intent.json"
 MAX_CHANGED_FILES = 1000
@@ -120,7 +118,7 @@ def write_proposal(folder: Path, snapshot: Snapshot, patch: Patch) -> None:
     )
     draft = folder.with_name(f".{folder.name}.draft")
     try:
-        with writing("The change cannot be staged"):
+        with writing("The proposal"):
             shutil.rmtree(draft, ignore_errors=True)
             _write_folder(draft, manifest, changes, parts)
             shutil.rmtree(folder, ignore_errors=True)
@@ -143,7 +141,6 @@ def _write_folder(
     for side, files in sides.items():
         for path, data in files.items():
             if data is not None:
-                (folder / COPIES / side / path).parent.mkdir(parents=True, exist_ok=True)
                 write_synced(folder / COPIES / side / path, data, 0o600)
     write_synced(folder / "change.diff", diff_of(changes).encode())
     write_record(folder / MANIFEST, manifest)
@@ -214,7 +211,7 @@ def _read(folder: Path, side: str, path: str, expected_hash: str | None) -> byte
     if expected_hash is None:
         return None
     try:
-        data = read_regular(folder / side / path)
+        data = read_regular(folder / side / path).data
     except OSError as error:
         raise damaged("proposal", folder, f"{path}: {error.strerror}") from None
     if _hash(data) != expected_hash:
@@ -260,8 +257,8 @@ def home_of(folder: Path) -> Path | None:
 def seal_of(folder: Path) -> str:
     """Return a hash of the manifest and its inode, which a copy or an edit changes."""
     status = (folder / MANIFEST).lstat()
-    identity = f"{status.st_ino} {status.st_mtime_ns} ".encode() + read_regular(folder / MANIFEST)
-    return hashlib.sha256(identity).hexdigest()
+    identity = f"{status.st_ino} {status.st_mtime_ns} ".encode()
+    return hashlib.sha256(identity + read_regular(folder / MANIFEST).data).hexdigest()
 
 
 def _text(data: bytes | None) -> str | None:

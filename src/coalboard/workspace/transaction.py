@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from coalboard.errors import InputError
+from coalboard.storage import read_regular, sync_folder, write_synced
 from coalboard.workspace.paths import ancestors, parent_of, passes_link
-from coalboard.workspace.storage import read_regular, sync_folder, write_synced
 
 
 class ConflictError(InputError):
@@ -35,7 +35,7 @@ class Swap:
 def holds(root: Path, path: str, data: bytes | None) -> bool:
     """Whether the live file has exactly these bytes, and is reached through no link."""
     try:
-        return not passes_link(root, path) and read_regular(root / path) == data
+        return not passes_link(root, path) and read_regular(root / path).data == data
     except FileNotFoundError:
         return data is None
     except OSError:
@@ -108,7 +108,6 @@ def _neighbour(path: str, role: str) -> str:
 
 def _prepare(root: Path, swap: Swap, role: str, data: bytes) -> None:
     neighbour = root / _neighbour(swap.path, role)
-    neighbour.parent.mkdir(parents=True, exist_ok=True)
     write_synced(neighbour, data, swap.mode)
     with suppress(OSError, AttributeError):  # Only root may give a file away, and not on Windows.
         owner, made = (root / swap.path).lstat(), neighbour.lstat()

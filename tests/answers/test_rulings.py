@@ -127,6 +127,18 @@ def test_copies_and_second_programs_are_one_voice(lab):
     assert rule(lab, FORMULA + LOOP + DECIMAL).camps[0].voices == 1
 
 
+def test_one_liners_that_differ_in_a_loop_variable_are_one_voice(lab):
+    copies = [py(f"print(sum({name} * {name} for {name} in range(100)))") for name in "ijk"]
+    verdict = rule(lab, *copies, task="What is the sum of the squares below 100?")
+    assert (verdict.status, verdict.camps[0].voices) == ("supported", 1)
+
+
+@pytest.mark.node
+def test_a_formula_in_a_javascript_template_is_the_same_voice(lab):
+    script = "```js\nconsole.log(`Total: ${(17 * 23).toFixed(2)}`)\n```"
+    assert rule(lab, py("print(17 * 23)"), script, task="What is 17 * 23?").camps[0].voices == 1
+
+
 def test_a_tie_is_contested_in_any_order(lab):
     orders = permutations([FORMULA, YEARLY, py("print(2500 * (1 + 0.04 * 7))")])
     [(status, _)] = {(v.status, v.answer) for v in (rule(lab, *order) for order in orders)}
@@ -141,6 +153,9 @@ def test_a_tie_is_contested_in_any_order(lab):
         "def f(p, r, n=7):\n    return p * (1 + r / 12) ** (12 * n)\nprint(f(2500, r=0.04))",
         "p, r = 2500, 0.04 / 12\nn = 12 * 7\nprint(p * (1 + r) ** n)",
         "f = lambda p: p * (1 + 0.04 / 12) ** (12 * 7)\nprint(f(2500))",
+        "print('Balance: ' + str(2500 * (1 + 0.04 / 12) ** (12 * 7)))",
+        "print('Balance: %.2f' % (2500 * (1 + 0.04 / 12) ** (12 * 7)))",
+        "print('{:.2f}'.format(2500 * (1 + 0.04 / 12) ** (12 * 7)))",
     ],
 )
 def test_a_formula_in_a_function_or_a_variable_is_the_same_voice(lab, source):

@@ -7,13 +7,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from coalboard.domain.execution import Job
+from coalboard.languages.python_syntax import parse
+
 _MAX_NODES = 5000
 _PRESENTATION = frozenset({"round", "float", "str", "format"})
+_LABEL = re.compile(r"[\s:=$%{]")
 _JAVASCRIPT_AS_PYTHON = (
     (r"//.*|\b(?:const|let|var) ", ""),
     (r"function (\w+) ?\(([^()]*)\)\s*\{\s*return ([^;{}]*);?\s*\}", r"\1 = lambda \2: \3;"),
     (r"\(([^()]*)\) ?=>", r"lambda \1:"),
     (r"console\.log", "print"),
+    (r"\$\{", "{"),
+    (r"`([^`\n]*)`", r"f'''\1'''"),
     (r"[;\n][;\s]*", "\n"),
 )
 
@@ -21,7 +27,7 @@ _Scope = Mapping[str, ast.AST]
 
 
 @dataclass(frozen=True)
-class Formula:
+class _Formula:
     text: str
     """Equal for programs that print the same expression."""
     steps: int
@@ -30,17 +36,27 @@ class Formula:
     """Whether it puts plain numbers in variables."""
 
 
+def wrapped_formulas(jobs: Sequence[Job | None]) -> list[str | None]:
+    """For each job, the formula that it merely wraps in variables, functions or labels, if any.
+
+    A derivation in several steps is more than a wrapper, unless another job has it as one line.
+    """
+    formulas = [job and _formula_of(job.source, job.language) for job in jobs]
+    bare = {each.text for each in formulas if each and each.steps <= 1 and not each.names_inputs}
+    return [f.text if f and (f.steps <= 1 or f.text in bare) else None for f in formulas]
+
+
 @lru_cache(maxsize=256)
-def formula_of(source: str, language: str) -> Formula | None:
+def _formula_of(source: str, language: str) -> _Formula | None:
     """The formula that the program prints, or None if it has a loop, a branch or the like."""
     for pattern, python in _JAVASCRIPT_AS_PYTHON if language == "javascript" else ():
         source = re.sub(pattern, python, source)
-    inliner = _Inliner()
+    tree, inliner = parse(source.strip()), _Inliner()
     try:
-        inliner.run(ast.parse(source.strip()).body, {})
+        inliner.run(tree.body if tree else [], {})
         text = "\n".join(map(ast.unparse, inliner.printed))
-        return Formula(text, inliner.steps, inliner.names_inputs)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return _Formula(text, inliner.steps, inliner.names_inputs) if text else None
+    except (ValueError, RecursionError, MemoryError):
         return None
 
 
@@ -97,6 +113,14 @@ class _Inliner:
             case ast.Call(ast.Name(name), values, named) if name in scope:
                 return self._called(scope[name], values, named, scope)
             case ast.Call(ast.Name(name), [value, *_]) if name in _PRESENTATION:
+                return self._inlined(value, scope)
+            case ast.Call(ast.Attribute(value, "toFixed")):
+                return self._inlined(value, scope)
+            case (
+                ast.BinOp(ast.Constant(str(text)), ast.Add() | ast.Mod(), value)
+                | ast.BinOp(value, ast.Add(), ast.Constant(str(text)))
+                | ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), [value])
+            ) if _LABEL.search(text):
                 return self._inlined(value, scope)
             case ast.JoinedStr(parts):
                 shown = [part.value for part in parts if isinstance(part, ast.FormattedValue)]

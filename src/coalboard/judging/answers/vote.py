@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from coalboard.domain.rulings import AnswerStatus, Camp, Evidence, Verdict
 from coalboard.judging.answers.ballots import Ballot, Basis
-from coalboard.judging.answers.copies import merge_rewrapped
 from coalboard.judging.answers.hard_coding import literals
 from coalboard.judging.answers.question import Question
 from coalboard.judging.answers.types import Answer, types_for
 from coalboard.judging.thresholds import CHECKED_OVER_A_BARE_WORD, PROGRAMS_OVER_PROSE, ValueMinimum
+from coalboard.languages.formulas import wrapped_formulas
 from coalboard.text import counted
 
 _VOICES: tuple[Basis, ...] = ("executed", "recomputed", "asserted")
@@ -25,10 +25,17 @@ class Group:
     ballots: tuple[Ballot, ...]
 
     def count(self, *bases: Basis) -> int:
-        """How many distinct voices have one of these bases. Copies count once."""
+        """How many distinct voices have one of these bases.
+
+        Ballots are one voice if they are copies, or if their programs wrap the same formula.
+        """
         own = [ballot for ballot in self.ballots if ballot.basis in bases]
-        formulas = merge_rewrapped([ballot.job for ballot in own])
-        return len({same or ballot.identity for ballot, same in zip(own, formulas, strict=True)})
+        voices: list[set[str]] = []
+        for ballot, formula in zip(own, wrapped_formulas([b.job for b in own]), strict=True):
+            keys = {ballot.identity, formula or ballot.identity}
+            joined = keys.union(*(voice for voice in voices if voice & keys))
+            voices = [voice for voice in voices if not voice & keys] + [joined]
+        return len(voices)
 
     @property
     def executed(self) -> int:

@@ -90,6 +90,7 @@ def test_different_values_differ(first, second):
         *((each, ENGLISH) for each in ("03/04/2026", "2026-02-30", "2,3", "2*sqrt(3)", "nan")),
         *((each, ENGLISH) for each in ("5 ft 10 in", "3 (+/- 1)", "x > 5", "(2+3j)")),
         *((each, ENGLISH) for each in ("$2.5M", "yes\n7", "3 remainder 2")),
+        *((each, ENGLISH) for each in ("x >= 5", "x <= 5", "x != 5", "x>=5 km")),
         ("1,234", GERMAN),
         ("1.200 €", GERMAN),
     ],
@@ -97,6 +98,10 @@ def test_different_values_differ(first, second):
 def test_what_has_no_single_reading_stays_whole_and_untyped(output, task):
     answer = read(output, task)
     assert (answer.type.name, str(answer)) == ("text", output)
+
+
+def test_a_bound_in_a_sentence_is_not_its_value():
+    assert str(read("The number of primes <= 100 is 25", "How many primes are <= 100?")) == "25"
 
 
 DAY = "import datetime as d\nday = d.date(2000, 1, 1) + d.timedelta(n)\n"

@@ -24,6 +24,7 @@ _ASIDE = re.compile(r"\([^()]*\)")
 _LEADS_TO_VALUE = re.compile(r"[=≈]|:(?!\d\d\b)|\\approx|->|\b(?:is|be|are|equals)\b")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _NAMED = re.compile(r"([^\W\d][^:=\n]{0,120}?)(?::\s+|\s*[=≈]\s*)(\S.*)")
+_INEQUALITY = re.compile(r"[^:=]*[<>!]= ?\S+(?: \D*)?$")
 _SAID = re.compile(r"([^\W\d][^:=\n]{0,120}) (?:is|are|be|ist|sind|beträgt|es|son) (.*\d.*)")
 _CLAUSE_END = re.compile(r"[,;.:] | [(\u2013\u2014-]")
 _NO_AMOUNT = re.compile(r"\b\d{1,4}([./-])\d{1,4}\1\d{1,4}\b|\b\d\d?:\d\d\b")
@@ -129,7 +130,8 @@ def _read(text: str, question: Question) -> Answer | None:
     if (named := _NAMED.fullmatch(spellings[0])) and _is_an_option(named[1], question):
         spellings.insert(0, f"{{{named[1]!r}: {named[2]}}}")
     for form in (_NAMED, _SAID):
-        if (named := form.fullmatch(spellings[-1])) and not _new_figures(named[1], question):
+        named = form.fullmatch(spellings[-1])
+        if named and not _new_figures(named[1], question) and not _INEQUALITY.match(named[0]):
             spellings.append(named[2].strip("*_` "))
     found = list(filter(None, (parse(spelling, question) for spelling in spellings)))
     typed = next((each for each in found if each.type.name != "choice"), None)

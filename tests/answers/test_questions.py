@@ -59,6 +59,19 @@ def test_a_query_is_run_on_the_other_seats_tables(lab):
     assert rule(lab, task, f"```sql\n{best}\n```", "```sql\nSELECT 1\n```").status != "verified"
 
 
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT MAX(n) FROM t WHERE LENGTH('O''Brien') = 7",
+        "SELECT /* the\nlargest */ MAX(n) FROM t",
+        "SELECT MAX(`n`) FROM [t] WHERE 1e-3 < 1 AND x'41' IS NOT NULL",
+    ],
+)
+def test_a_query_means_what_it_did_before_its_layout_was_removed(lab, query):
+    other = sql("SELECT t.n FROM t ORDER BY n DESC LIMIT 1", [3, 9, 2], [0, 0])
+    assert rule(lab, "The largest n?", sql(query, [1, 5], [-2]), other).status == "verified"
+
+
 DATABASE = "Should we use Postgres or MongoDB for the orders service?"
 
 

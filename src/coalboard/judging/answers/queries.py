@@ -29,7 +29,11 @@ def rows(case):
     found = [[round(v, 6) + 0.0 if isinstance(v, (int, float)) else v for v in r] for r in found]
     return found if ordered else sorted(found, key=repr)
 """
-_SQL_TOKEN = re.compile(r"""('[^']*'|"[^"]*")|--.*|([\w.]+|[<>!=|]+|[^\s;])""")
+_SQL_TOKEN = re.compile(
+    r"""(?P<quoted>(?:[xX]?'[^']*')+|(?:"[^"]*")+|`[^`]*`|\[[^]]*\])|--.*|/\*(?s:.*?)\*/
+    |(?P<word>[\d.]+[eE][-+]\d+|[\w.]+|->>?|[<>!=|]+|[^\s;])""",
+    re.VERBOSE,
+)
 
 
 def rule_on_query(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) -> Verdict:

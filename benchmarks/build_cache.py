@@ -1,6 +1,6 @@
 """The CPU time of a second reproduction in a Go or Rust project, beside that of a cold build.
 
-    python benchmarks/build_cache.py [--rung landlock] [--language go]
+    python benchmarks/build_cache.py [--sandbox landlock] [--language go]
 
 The cold build is the same job with no warm-up. The third figure is for a reproduction on a
 changed source file, as when a fix is tried. Exits with 1 if a second reproduction takes more
@@ -59,10 +59,10 @@ def measure(sandbox: Sandbox, language: str) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rung", default="auto")
+    parser.add_argument("--sandbox", "--rung", default="auto")
     parser.add_argument("--language", choices=CASES)
     options = parser.parse_args()
-    with contextlib.closing(open_sandbox(options.rung)) as sandbox:
+    with contextlib.closing(open_sandbox(options.sandbox)) as sandbox:
         languages = [options.language] if options.language else CASES
         met = [measure(sandbox, language) for language in languages]
     return 0 if all(met) else 1

@@ -1,6 +1,6 @@
 """Checks a second from warm workers, beside one cold sandboxed interpreter per check.
 
-    python benchmarks/sandbox_speed.py [--rung landlock] [--programs 2700]
+    python benchmarks/sandbox_speed.py [--sandbox landlock] [--programs 2700]
 
 The cold side starts its interpreter inside a sandbox that already stands, so it is not charged
 for the sandbox's own start. Exits with 1 if a target is missed. Memory is measured on Linux.
@@ -73,10 +73,10 @@ def compare(sandbox: Sandbox, kind: str) -> bool:
     return fast / slow >= TARGETS[kind]
 
 
-def bulk(rung: str, programs: int) -> bool:
+def bulk(name: str, programs: int) -> bool:
     jobs = [warm("plain" if number % 4 else "numpy", number) for number in range(programs)]
     before = sum(os.times()[:4])
-    with contextlib.closing(open_sandbox(rung)) as sandbox:
+    with contextlib.closing(open_sandbox(name)) as sandbox:
         seconds = seconds_for(sandbox, jobs)
         first = resident_mebibytes()
         seconds_for(sandbox, jobs)
@@ -102,20 +102,20 @@ def large_tree(sandbox: Sandbox) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rung", default="auto")
+    parser.add_argument("--sandbox", "--rung", default="auto")
     parser.add_argument("--programs", type=int, default=2700)
     parser.add_argument("--trees", action="store_true", help="measure only jobs on a tree")
     options = parser.parse_args()
-    with contextlib.closing(open_sandbox(options.rung)) as sandbox:
+    with contextlib.closing(open_sandbox(options.sandbox)) as sandbox:
         if options.trees:
             large_tree(sandbox)
             return 0
-        print(f"{sandbox.rung} on {usable_cores()} cores; median of {ROUNDS} rounds\n")
+        print(f"{sandbox.name} on {usable_cores()} cores; median of {ROUNDS} rounds\n")
         print(f"{'':8}{'warm/s':>8}{'cold/s':>8}{'ratio':>8}{'target':>7}")
         met = [compare(sandbox, kind) for kind in PROGRAMS]
         print()
         large_tree(sandbox)
-    return 0 if all([*met, bulk(options.rung, options.programs)]) else 1
+    return 0 if all([*met, bulk(options.sandbox, options.programs)]) else 1
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - name: Let the tests reach the bubblewrap rung
+      - name: Let the tests reach the bubblewrap sandbox
         run: |
           sudo apt-get update && sudo apt-get install -y bubblewrap
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0

@@ -7,7 +7,7 @@ import pytest
 from coalboard.domain.execution import Job
 from tests.sandbox.rig import Rig, Setting
 
-RUNGS = [Setting("bubblewrap"), Setting("landlock")]
+KINDS = [Setting("bubblewrap"), Setting("landlock")]
 # The first Landlock interface (Linux 5.13) leaves the most to seccomp and the worker.
 VARIANTS = [
     Setting("landlock", landlock_abi=1),
@@ -16,11 +16,11 @@ VARIANTS = [
 ]
 COPYING = [Setting("bubblewrap", overlays=False)]
 if sys.platform == "darwin":
-    RUNGS, VARIANTS, COPYING = [Setting("seatbelt")], [], []
+    KINDS, VARIANTS, COPYING = [Setting("seatbelt")], [], []
 
 
 def opened(setting, environment=()):
-    """Skips only what the machine lacks: a rung that starts and fails its probe is a failure."""
+    """Skips only what the machine lacks: a sandbox that starts and fails its probe is a failure."""
     if setting.as_nobody and os.getuid() != 0:
         pytest.skip("the other settings already run without root")
     try:
@@ -51,25 +51,25 @@ def rigs():
         rig.close()
 
 
-@pytest.fixture(params=RUNGS + VARIANTS, ids=str)
+@pytest.fixture(params=KINDS + VARIANTS, ids=str)
 def rig(request, rigs):
-    """Every rung, as every user."""
+    """Every kind of sandbox, as every user."""
     return rigs(request.param)
 
 
-@pytest.fixture(params=RUNGS + VARIANTS[1:] + COPYING, ids=str)
+@pytest.fixture(params=KINDS + VARIANTS[1:] + COPYING, ids=str)
 def folders(request, rigs):
     """Every way to give a job its own view of a folder, as every user."""
     return rigs(request.param)
 
 
-@pytest.fixture(params=RUNGS, ids=str)
-def rung(request, rigs):
-    """Every rung once, for the slower tests."""
+@pytest.fixture(params=KINDS, ids=str)
+def box(request, rigs):
+    """Every kind of sandbox once, for the slower tests."""
     return rigs(request.param)
 
 
-@pytest.fixture(params=RUNGS, ids=str)
+@pytest.fixture(params=KINDS, ids=str)
 def doomed(request):
     """A sandbox of its own, for a test that kills part of it."""
     rig = opened(request.param)

@@ -6,13 +6,13 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from coalboard.sandbox.fallback import FallbackSandbox
-from coalboard.sandbox.rungs import RUNGS
+from coalboard.sandbox.kinds import KINDS
 
 
 def serve(name, landlock_abi, overlays):
-    rung = next(rung for rung in RUNGS if rung.name == name)
-    rung = dataclasses.replace(rung, landlock_abi=int(landlock_abi), overlays=overlays == "True")
-    sandbox = FallbackSandbox([rung])
+    kind = next(kind for kind in KINDS if kind.name == name)
+    kind = dataclasses.replace(kind, landlock_abi=int(landlock_abi), overlays=overlays == "True")
+    sandbox = FallbackSandbox([kind])
     with ThreadPoolExecutor(8) as threads:
         while sys.stdin.buffer.peek(1):
             jobs = pickle.load(sys.stdin.buffer)

@@ -1,4 +1,4 @@
-"""Runs the conformance suite's jobs on one rung, as one user."""
+"""Runs the conformance suite's jobs on one kind of sandbox, as one user."""
 
 import contextlib
 import os
@@ -27,14 +27,14 @@ needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 @dataclass(frozen=True)
 class Setting:
-    rung: str
+    kind: str
     as_nobody: bool = False
     landlock_abi: int = 6
     overlays: bool = True
 
     def __str__(self):
         old = f"-abi{self.landlock_abi}" * (self.landlock_abi != 6)
-        return self.rung + old + "-nobody" * self.as_nobody + "-copies" * (not self.overlays)
+        return self.kind + old + "-nobody" * self.as_nobody + "-copies" * (not self.overlays)
 
 
 def python(source, *, limits=None, **fields):
@@ -56,7 +56,7 @@ class Rig:
                 interpreter,
                 "-c",
                 host,
-                setting.rung,
+                setting.kind,
                 str(setting.landlock_abi),
                 str(setting.overlays),
             ],

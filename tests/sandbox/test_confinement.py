@@ -50,7 +50,7 @@ def test_a_loopback_is_private_and_fresh_or_else_refused(rig):
         print(client.recv(1), "routes:", open("/proc/net/route").readlines()[1:])
     """)
     for result in (rig.run(job), rig.run(job)):
-        if rig.setting.rung == "bubblewrap":
+        if rig.setting.kind == "bubblewrap":
             assert result.stdout == "127.0.0.1\nb'' routes: []\n", result
         else:
             assert result.stdout == "127.0.0.1\n"
@@ -223,18 +223,18 @@ def test_parallel_jobs_do_not_meet(rig):
 
 
 @pytest.mark.parametrize("name", ["../out", "/tmp/out", "a/../../out", "", "a\0b", "link/out"])
-def test_files_cannot_leave_scratch(rung, name):
-    root, outside = rung.folder({}), rung.folder({})
+def test_files_cannot_leave_scratch(box, name):
+    root, outside = box.folder({}), box.folder({})
     (root / "link").symlink_to(outside)
-    result = rung.run(python("pass", files={name: "x"}, tree=Tree(root)))
+    result = box.run(python("pass", files={name: "x"}, tree=Tree(root)))
     assert result.end == "unavailable"
     assert "leaves the scratch folder" in result.stderr
     assert not any(outside.iterdir())
 
 
-def test_a_file_replaces_a_link_and_not_its_target(rung):
-    root, outside = rung.folder({}), rung.folder({"file": "kept"})
+def test_a_file_replaces_a_link_and_not_its_target(box):
+    root, outside = box.folder({}), box.folder({"file": "kept"})
     (root / "link").symlink_to(outside / "file")
     job = python("print(open('link').read())", files={"link": "new"}, tree=Tree(root))
-    assert rung.output(job) == "new"
+    assert box.output(job) == "new"
     assert (outside / "file").read_text() == "kept"

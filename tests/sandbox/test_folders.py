@@ -45,7 +45,7 @@ def test_a_file_that_a_job_leaves_alone_is_not_copied_again(folders):
     first = folders.output(job)
     assert first.endswith(" kept")
     assert folders.output(job) == first
-    if folders.setting.rung == "bubblewrap" and folders.setting.overlays:
+    if folders.setting.kind == "bubblewrap" and folders.setting.overlays:
         kernel = tuple(map(int, os.uname().release.split(".")[:2]))
         assert kernel < (6, 6) or first == f"{(root / 'kept').stat().st_ctime_ns} kept"
 
@@ -72,7 +72,7 @@ def test_a_warm_up_runs_once_on_the_unchanged_tree_and_no_job_changes_its_cache(
 
 @pytest.mark.node
 @pytest.mark.parametrize("read_only", [False, True])
-def test_a_workspace_imports_its_siblings_from_the_job_and_not_the_live_project(rung, read_only):
+def test_a_workspace_imports_its_siblings_from_the_job_and_not_the_live_project(box, read_only):
     project = {
         "package.json": "{}",
         "packages/app/package.json": "{}",
@@ -81,7 +81,7 @@ def test_a_workspace_imports_its_siblings_from_the_job_and_not_the_live_project(
         "packages/lib/index.js": "module.exports = 'snapshot'",
     }
     store = "node_modules/.pnpm"
-    live = rung.folder(
+    live = box.folder(
         project
         | {
             "packages/lib/index.js": "module.exports = 'live'",
@@ -99,9 +99,9 @@ def test_a_workspace_imports_its_siblings_from_the_job_and_not_the_live_project(
         (live / link).parent.mkdir(exist_ok=True)
         (live / link).symlink_to(target)
     folders = find_package_folders(live, project)
-    tree = Tree(rung.folder(project), origin=live, package_folders=folders)
+    tree = Tree(box.folder(project), origin=live, package_folders=folders)
     source = "cd packages/app; mkdir node_modules/.vite ../../node_modules/.cache && node main.js"
-    assert rung.output(Job("shell", source, tree=tree, read_only=read_only)) == "snapshot inner top"
+    assert box.output(Job("shell", source, tree=tree, read_only=read_only)) == "snapshot inner top"
     laid = {"packages/lib/index.js": "module.exports = 'laid'"}
-    assert rung.output(Job("shell", source, laid, tree=tree)) == "laid inner top"
-    assert rung.allowed(["open('node_modules/top/index.js', 'w')"], tree=tree) == []
+    assert box.output(Job("shell", source, laid, tree=tree)) == "laid inner top"
+    assert box.allowed(["open('node_modules/top/index.js', 'w')"], tree=tree) == []

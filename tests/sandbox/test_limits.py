@@ -22,7 +22,7 @@ def test_cpu_is_told_from_the_wall_clock(rig):
 
 @needs_proc
 @pytest.mark.parametrize("start", ["spin()", "threading.Thread(target=spin).start()"])
-def test_queueing_for_a_core_is_not_a_time_out(rung, start):
+def test_queueing_for_a_core_is_not_a_time_out(box, start):
     # Where there are two cores the spinner shares one with its sibling, and each gets half.
     source = f"""
         import os, threading
@@ -32,10 +32,10 @@ def test_queueing_for_a_core_is_not_a_time_out(rung, start):
         {start}
     """
     job = python(source, limits={"cpu_seconds": 0.3, "wall_seconds": 0.45})
-    assert [result.end for result in rung.run_all(job, job)] == ["cpu", "cpu"]
+    assert [result.end for result in box.run_all(job, job)] == ["cpu", "cpu"]
 
 
-def test_cpu_counts_every_process(rung):
+def test_cpu_counts_every_process(box):
     job = python(
         """
         import os, time
@@ -47,7 +47,7 @@ def test_cpu_counts_every_process(rung):
         """,
         limits={"cpu_seconds": 0.2},
     )
-    assert rung.run(job).end == "cpu"
+    assert box.run(job).end == "cpu"
 
 
 def test_memory(rig):
@@ -64,15 +64,15 @@ def test_memory(rig):
     ],
     ids=["gradual", "shared", "spread"],
 )
-def test_memory_however_it_is_taken(rung, source):
-    assert rung.run(python(source, limits=SMALL)).end == "memory"
+def test_memory_however_it_is_taken(box, source):
+    assert box.run(python(source, limits=SMALL)).end == "memory"
 
 
 @pytest.mark.node
-def test_memory_in_javascript(rung):
+def test_memory_in_javascript(box):
     source = "const held = []; for (;;) held.push(new Array(1e6).fill(0.5));"
     job = Job("javascript", source, limits=Limits(memory_bytes=200 * MEBIBYTE))
-    assert rung.run(job).end == "memory"
+    assert box.run(job).end == "memory"
 
 
 def test_processes(rig):
@@ -94,11 +94,11 @@ def test_file_size(rig):
     assert "File too large" in result.stderr
 
 
-def test_all_files_together(rung):
+def test_all_files_together(box):
     source = (
         "import time\nfor n in range(99): open(str(n), 'wb').write(bytes(1 << 20))\ntime.sleep(9)"
     )
-    assert rung.run(python(source, limits=SMALL)).end == "output"
+    assert box.run(python(source, limits=SMALL)).end == "output"
 
 
 @pytest.mark.parametrize(("fd", "stream"), [(1, "stdout"), (2, "stderr"), (3, "report")])
@@ -110,10 +110,10 @@ def test_output(rig, fd, stream):
     assert rig.run(python(f"import os; os.write({fd}, b'x' * 100)", limits=limits)).succeeded
 
 
-def test_folders_too_deep_to_walk_are_cleared(rung):
+def test_folders_too_deep_to_walk_are_cleared(box):
     job = python("import os\nfor _ in range(1500): os.mkdir('d'); os.chdir('d')\nprint('made')")
-    assert rung.output(job) == "made"
-    assert rung.output(python("import os; print(os.listdir())")) == "[]"
+    assert box.output(job) == "made"
+    assert box.output(python("import os; print(os.listdir())")) == "[]"
 
 
 def daemon(then):

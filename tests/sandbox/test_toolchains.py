@@ -12,7 +12,7 @@ import pytest
 
 from coalboard.domain.execution import Job, Tree
 from coalboard.sandbox import find_node
-from tests.sandbox.conftest import RUNGS, opened
+from tests.sandbox.conftest import KINDS, opened
 from tests.sandbox.rig import SYSTEM_PYTHON
 
 VISIBLE = [
@@ -41,7 +41,7 @@ registries.own = { index = "sparse+https://own.example/", token = "dummy" }
 """
 
 
-@pytest.fixture(params=RUNGS, ids=str)
+@pytest.fixture(params=KINDS, ids=str)
 def user(request, tmp_path):
     """A sandbox whose user has each toolchain, as a stand-in, and the user's home folder."""
     files = dict.fromkeys(VISIBLE, "") | dict.fromkeys(HIDDEN, "dummy")
@@ -83,11 +83,11 @@ def test_toolchains_are_read_only_and_credentials_are_hidden(user):
         assert rig.output(job) == f"{home}/.nvm/versions/node/v22.1.0/bin/node"
 
 
-def test_an_environment_of_an_interpreter_that_uv_manages(rung):
+def test_an_environment_of_an_interpreter_that_uv_manages(box):
     if not Path(SYSTEM_PYTHON).exists():
         pytest.skip("the system has no Python to copy")
     real = Path(SYSTEM_PYTHON).resolve()
-    home = rung.folder({"uv/credentials/credentials.toml": "dummy"})
+    home = box.folder({"uv/credentials/credentials.toml": "dummy"})
     exact, minor = home / "uv/python/cpython-3.x.1", home / "uv/python/cpython-3.x"
     (exact / "bin").mkdir(parents=True)
     (exact / "lib" / real.name).mkdir(parents=True)
@@ -95,9 +95,9 @@ def test_an_environment_of_an_interpreter_that_uv_manages(rung):
         (exact / "lib" / real.name / entry.name).symlink_to(entry)
     shutil.copy(real, exact / "bin")
     minor.symlink_to(exact)
-    venv = rung.folder({}) / ".venv"
+    venv = box.folder({}) / ".venv"
     subprocess.run([minor / "bin" / real.name, "-m", "venv", "--without-pip", venv], check=True)
-    tree = Tree(rung.folder({}), venv / "bin/python")
+    tree = Tree(box.folder({}), venv / "bin/python")
     source = "import os, sys; print(os.path.realpath(sys.base_prefix), sys.prefix)"
-    assert rung.output(Job("python", source, tree=tree)) == f"{exact} {venv}"
-    assert rung.allowed([f"open('{home}/uv/credentials/credentials.toml')"], tree=tree) == []
+    assert box.output(Job("python", source, tree=tree)) == f"{exact} {venv}"
+    assert box.allowed([f"open('{home}/uv/credentials/credentials.toml')"], tree=tree) == []

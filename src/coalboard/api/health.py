@@ -9,7 +9,7 @@ from typing import Literal
 from coalboard.api.store import Store
 from coalboard.backends.local.store import DEFAULT_REPO, SMALL_REPO, cached_models
 from coalboard.config import Settings
-from coalboard.sandbox import find_node, find_toolchains, probe_rungs
+from coalboard.sandbox import find_node, find_toolchains, probe_sandboxes
 
 _IF_MISSING = {
     "node": ("JavaScript and TypeScript are reviewed but not run", "Put node on the PATH."),
@@ -36,15 +36,15 @@ def diagnose(settings: Settings) -> list[Diagnosis]:
 
 
 def _sandbox() -> Iterator[Diagnosis]:
-    rungs = probe_rungs()
-    if not rungs:
+    probes = probe_sandboxes()
+    if not probes:
         yield Diagnosis("sandbox", "problem", "None for this system.", "Use Linux or macOS.")
     failing: Literal["optional", "problem"] = (
-        "optional" if any(rung.works for rung in rungs) else "problem"
+        "optional" if any(probe.works for probe in probes) else "problem"
     )
-    for rung in rungs:
-        state: Literal["ok", "optional", "problem"] = "ok" if rung.works else failing
-        yield Diagnosis(f"sandbox: {rung.name}", state, rung.detail, rung.mend)
+    for probe in probes:
+        state: Literal["ok", "optional", "problem"] = "ok" if probe.works else failing
+        yield Diagnosis(f"sandbox: {probe.name}", state, probe.detail, probe.mend)
 
 
 def _programs() -> Iterator[Diagnosis]:

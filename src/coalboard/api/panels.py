@@ -50,4 +50,4 @@ def rule_on_each(
                 yield result
             else:
                 panel, ruling = result
-                yield replace(ruling, id=panel.id, sandbox=sandbox.rung)
+                yield replace(ruling, id=panel.id, sandbox=sandbox.name)

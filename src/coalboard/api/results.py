@@ -29,11 +29,11 @@ def opening_record(history: RunHistory, folder: Path) -> Opened:
     return history.opened
 
 
-def completed_ruling(outcome: Outcome, run: Run, settings: Settings, rung: str) -> Ruling:
+def completed_ruling(outcome: Outcome, run: Run, settings: Settings, sandbox: str) -> Ruling:
     """Returns the protocol's ruling with the run's usage, gaps and warnings, and without keys."""
     ruling, history = outcome.ruling, run.history
     problems = history.configured.problems.values() if history.configured else ()
-    gaps = [run.cut_short, *problems, NO_SANDBOX if rung == "none" else ""]
+    gaps = [run.cut_short, *problems, NO_SANDBOX if sandbox == "none" else ""]
     silent = [seat.seat for seat in ruling.seats if seat.problem]
     lost = f"The work of {', '.join(silent)}: nothing usable was handed in." if silent else ""
     has_verified = ruling.status == "verified" or any(
@@ -45,7 +45,7 @@ def completed_ruling(outcome: Outcome, run: Run, settings: Settings, rung: str) 
         ruling,
         run=history.opened.run if history.opened else "",
         rigor=settings.rigor,
-        sandbox=rung,
+        sandbox=sandbox,
         diff=outcome.patch.diff if outcome.patch else "",
         cut_short=bool(run.cut_short or silent or (problems and not ruling.seats)),
         not_checked=tuple(dict.fromkeys(gap for gap in (*gaps, *ruling.not_checked, lost) if gap)),

@@ -136,7 +136,7 @@ class RunSession:
                 if settings.by_file:
                     write_prompt_files(history, self.folder)
                 return current_ruling(history, self.folder)
-            ruling = completed_ruling(outcome, run, settings, resources.sandbox.rung)
+            ruling = completed_ruling(outcome, run, settings, resources.sandbox.name)
             return self._record(journal, ruling, outcome, target)
 
     def _should_retry(self, ruling: Ruling) -> bool:

@@ -125,7 +125,7 @@ def result_of(
         tasks=tuple(tasks),
         cells=tuple(answer.entry for answer in answers if answer.entry),
         as_of=str(resources.as_of),
-        sandbox=resources.sandbox.rung,
+        sandbox=resources.sandbox.name,
         grader=grader,
         notes=("These answers came from a sheet: CoalBoard did not see how they were made.",),
     )

@@ -140,7 +140,7 @@ def run_grid(
         tasks=tuple(map(TaskRecord.of, grid.problems)),
         cells=tuple(entries),
         as_of=str(resources.as_of),
-        sandbox=resources.sandbox.rung,
+        sandbox=resources.sandbox.name,
         models=tuple(dict.fromkeys(m for each in answered for m in each.models))
         or (platform_of(settings),),
         seed=grid.seed,

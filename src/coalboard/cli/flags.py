@@ -45,7 +45,7 @@ class JudgeFlags(Flags):
     allow_domain: Repeated = ()
     """Let the models fetch from this domain, and no other. Repeatable."""
     sandbox: str | None = None
-    """Use this rung of the sandbox. `coalboard doctor` lists them."""
+    """Use this kind of sandbox. `coalboard doctor` lists them."""
 
     def overrides(self) -> dict[str, Any]:
         given = super().overrides()

@@ -120,7 +120,8 @@ class Sandbox(Protocol):
     """Runs jobs, from any thread. Its own failure is an `unavailable` Execution, not an error."""
 
     @property
-    def rung(self) -> str: ...
+    def name(self) -> str:
+        """The kind of sandbox in use, such as `bubblewrap`, or `none`."""
 
     def warm(self) -> None:
         """Starts the workers, so that the first job need not wait for them."""

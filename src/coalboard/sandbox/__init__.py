@@ -1,6 +1,6 @@
 """Runs untrusted programs with no outside network, no environment and none of the user's files."""
 
-from coalboard.sandbox.fallback import RungReport, open_sandbox, probe_rungs
+from coalboard.sandbox.fallback import ProbeResult, open_sandbox, probe_sandboxes
 from coalboard.sandbox.toolchains import find_node, find_toolchains
 
-__all__ = ["RungReport", "find_node", "find_toolchains", "open_sandbox", "probe_rungs"]
+__all__ = ["ProbeResult", "find_node", "find_toolchains", "open_sandbox", "probe_sandboxes"]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from coalboard.domain.execution import NO_SANDBOX, Execution, Job, Sandbox
 from coalboard.errors import InputError
+from coalboard.sandbox.kinds import KINDS, SandboxKind
 from coalboard.sandbox.pool import WorkerPool
-from coalboard.sandbox.rungs import RUNGS, Rung
 
-NO_RUNG = "none"
+_NONE = "none"
 
 # The probe names any forbidden thing that it could do. Binding a port sends nothing anywhere.
 _PROBE = """
@@ -38,63 +38,65 @@ print("confined")
 
 
 @dataclass(frozen=True)
-class RungReport:
+class ProbeResult:
     name: str
     works: bool
     detail: str
     mend: str
 
 
-def open_sandbox(rung: str = "auto") -> Sandbox:
+def open_sandbox(name: str = "auto") -> Sandbox:
     """Returns the named sandbox, or the best that works. Nothing starts until it is needed."""
-    if rung == "auto":
-        return FallbackSandbox([each for each in RUNGS if each.applies])
-    names = [*(each.name for each in RUNGS), NO_RUNG]
-    if rung not in names:
-        raise InputError(f"There is no sandbox {rung!r}.", f"Choose auto, {', '.join(names)}.")
-    return FallbackSandbox([each for each in RUNGS if each.name == rung])
+    if name == "auto":
+        return FallbackSandbox([each for each in KINDS if each.applies])
+    names = [*(each.name for each in KINDS), _NONE]
+    if name not in names:
+        raise InputError(f"There is no sandbox {name!r}.", f"Choose auto, {', '.join(names)}.")
+    return FallbackSandbox([each for each in KINDS if each.name == name])
 
 
-def probe_rungs() -> list[RungReport]:
-    """Returns a report on each rung that this operating system can have, best first."""
+def probe_sandboxes() -> list[ProbeResult]:
+    """Returns a report on each kind of sandbox for this operating system, best first."""
     reports = []
-    for rung in RUNGS:
-        if rung.applies:
-            pool = WorkerPool(rung)
-            reports.append(_probe(rung, pool))
+    for kind in KINDS:
+        if kind.applies:
+            pool = WorkerPool(kind)
+            reports.append(_probe(kind, pool))
             pool.close()
     return reports
 
 
-def _probe(rung: Rung, pool: WorkerPool) -> RungReport:
-    if not rung.applies:
-        return RungReport(rung.name, False, f"It needs {rung.platform}.", "Choose another rung.")
+def _probe(kind: SandboxKind, pool: WorkerPool) -> ProbeResult:
+    if not kind.applies:
+        return ProbeResult(
+            kind.name, False, f"It needs {kind.platform}.", "Choose another sandbox."
+        )
     network = Path("/proc/self/ns/net")
     try:
         host_network = network.stat().st_ino if network.exists() else ""
         with tempfile.NamedTemporaryFile(prefix="coalboard-canary-") as canary:
             result = pool.execute(Job("python", _PROBE, stdin=f"{canary.name}\0{host_network}"))
     except OSError as error:
-        return RungReport(rung.name, False, f"{error}.", "Point TMPDIR at a writable folder.")
+        return ProbeResult(kind.name, False, f"{error}.", "Point TMPDIR at a writable folder.")
     if result.succeeded and result.stdout == "confined\n":
-        return RungReport(rung.name, True, "A job ran, and was confined.", "")
+        return ProbeResult(kind.name, True, "A job ran, and was confined.", "")
     detail = result.stderr.strip().rpartition("\n")[2] or f"The probe ended with: {result.end}."
-    return RungReport(rung.name, False, detail, rung.mend)
+    return ProbeResult(kind.name, False, detail, kind.mend)
 
 
 class FallbackSandbox:
-    """Runs jobs on the first rung that works. If none does, each job is `unavailable`."""
+    """Runs jobs on the first kind of sandbox that works. With none, each job is `unavailable`."""
 
-    def __init__(self, rungs: Sequence[Rung]) -> None:
-        self._untried = list(rungs)
-        self._failures: list[RungReport] = []
+    def __init__(self, kinds: Sequence[SandboxKind]) -> None:
+        self._untried = list(kinds)
+        self._failures: list[ProbeResult] = []
         self._pool: WorkerPool | None = None
         self._lock = threading.Lock()
 
     @property
-    def rung(self) -> str:
+    def name(self) -> str:
         pool = self._working_pool()
-        return pool.rung if pool else NO_RUNG
+        return pool.name if pool else _NONE
 
     def warm(self) -> None:
         if pool := self._working_pool():

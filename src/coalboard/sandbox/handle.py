@@ -10,10 +10,10 @@ import time
 from pathlib import Path
 
 from coalboard.domain.execution import Execution, Job
-from coalboard.sandbox import orders
-from coalboard.sandbox.rungs import Rung
+from coalboard.sandbox import jobs
+from coalboard.sandbox.kinds import SandboxKind
+from coalboard.sandbox.readable import WORKER, ReadablePaths, interpreter, library_folders
 from coalboard.sandbox.toolchains import InstalledTools
-from coalboard.sandbox.view import WORKER, ReadablePaths, interpreter, library_folders
 from coalboard.sandbox.worker import scratch, wire
 from coalboard.sandbox.worker.wire import MAX_WALL_CLOCK_FACTOR, JobOutcome, Setup
 
@@ -31,16 +31,18 @@ class WorkerLostError(Exception):
 
 
 class WorkerHandle:
-    def __init__(self, rung: Rung, view: ReadablePaths, preload: tuple[str, ...]) -> None:
+    def __init__(
+        self, kind: SandboxKind, readable: ReadablePaths, preload: tuple[str, ...]
+    ) -> None:
         self.reusable = True
-        self._launch = rung.prepare(view)
+        self._launch = kind.prepare(readable)
         self._channel, theirs = socket.socketpair()
         self._channel.settimeout(_WORKER_TIMEOUT_SECONDS)
         with theirs:
             python = [str(interpreter()), "-sP", "-c", _BOOTSTRAP, str(WORKER.parent)]
             self._process = subprocess.Popen(
                 [*self._launch.wrapper, *python, str(theirs.fileno())],
-                env=orders.worker_environment(self._launch.scratch),
+                env=jobs.worker_environment(self._launch.scratch),
                 cwd="/",
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -49,13 +51,13 @@ class WorkerHandle:
                 start_new_session=True,
             )
         setup = Setup(
-            rung=rung.name,
+            kind=kind.name,
             scratch=str(self._launch.scratch),
-            readable=[str(path) for path in view.readable],
+            readable=[str(path) for path in readable.roots],
             preload=list(preload),
             libraries=[str(path) for path in library_folders()],
-            landlock_abi=rung.landlock_abi,
-            overlays=rung.overlays,
+            landlock_abi=kind.landlock_abi,
+            overlays=kind.overlays,
         )
         try:
             wire.send(self._channel, setup)
@@ -71,20 +73,20 @@ class WorkerHandle:
         self, job: Job, tools: InstalledTools, cache: Path | None = None, *, save: bool = False
     ) -> Execution:
         """Runs a job. It starts with what `cache` holds or, with `save`, leaves its own there."""
-        order = orders.order_for(job, self.scratch, tools, None if save else cache)
+        spec = jobs.spec_for(job, self.scratch, tools, None if save else cache)
         self.reusable = False
         try:
             with _Streams(job) as streams:
                 if cache and save:
                     streams.add_folder(cache)
-                wire.send(self._channel, order, streams.theirs)
+                wire.send(self._channel, spec, streams.theirs)
                 streams.hand_over()
-                patience = _WORKER_TIMEOUT_SECONDS + MAX_WALL_CLOCK_FACTOR * order.wall_seconds
-                outcome = streams.carry(self._channel, time.monotonic() + patience)
+                patience = _WORKER_TIMEOUT_SECONDS + MAX_WALL_CLOCK_FACTOR * spec.wall_seconds
+                outcome = streams.communicate(self._channel, time.monotonic() + patience)
         except (OSError, EOFError) as error:
             raise WorkerLostError(self.close() or str(error) or "the worker ended") from error
         self.reusable = outcome.reusable
-        return orders.execution_of(outcome, streams.outputs, order.cwd, self._launch.scratch)
+        return jobs.execution_of(outcome, streams.outputs, spec.cwd, self._launch.scratch)
 
     def hang_up(self) -> None:
         """Makes the worker end its job and exit. Any thread may call it."""
@@ -135,7 +137,7 @@ class _Streams(contextlib.ExitStack[None]):
             os.set_blocking(fd, False)
             self._poller.register(fd, select.POLLOUT if fd == self._stdin else select.POLLIN)
 
-    def carry(self, channel: socket.socket, deadline: float) -> JobOutcome:
+    def communicate(self, channel: socket.socket, deadline: float) -> JobOutcome:
         """Feeds the input and gathers the output until the worker says how the job ended."""
         self._poller.register(channel, select.POLLIN)
         while time.monotonic() < deadline:

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 
 from coalboard.domain.execution import Execution, Job
 from coalboard.errors import InputError
-from coalboard.sandbox import orders
+from coalboard.sandbox import jobs
 from coalboard.sandbox.builds import BuildCaches
 from coalboard.sandbox.handle import WorkerHandle, WorkerLostError
+from coalboard.sandbox.kinds import SandboxKind
 from coalboard.sandbox.preload import COMMON, preload_for, write_bytecode
-from coalboard.sandbox.rungs import Rung
+from coalboard.sandbox.readable import ReadablePaths, readable_paths
 from coalboard.sandbox.toolchains import InstalledTools, find_node, find_toolchains
-from coalboard.sandbox.view import ReadablePaths, view_of
 
 _IDLE_WORKERS_PER_CORE = 4
 
-_Kind = tuple[ReadablePaths, tuple[str, ...]]
+_WorkerKey = tuple[ReadablePaths, tuple[str, ...]]
 """What a worker can read, and what it has loaded."""
 
 
@@ -27,42 +27,42 @@ def usable_cores() -> int:
 
 
 class WorkerPool:
-    """A Sandbox that assumes that its rung works. `FallbackSandbox` tests that first."""
+    """A Sandbox that assumes that its kind works here. `FallbackSandbox` tests that first."""
 
-    def __init__(self, rung: Rung) -> None:
-        self._rung = rung
+    def __init__(self, kind: SandboxKind) -> None:
+        self._kind = kind
         self._node = find_node()
         self._cores = usable_cores()
         self._turns = threading.Semaphore(self._cores)
         self._lock = threading.Lock()
-        self._idle: list[tuple[_Kind, WorkerHandle]] = []  # The longest unused comes first.
+        self._idle: list[tuple[_WorkerKey, WorkerHandle]] = []  # The longest unused comes first.
         self._busy: set[WorkerHandle] = set()
         self._closed = False
         self._builds = BuildCaches()
         self._installed = functools.cache(lambda: InstalledTools(self._node, find_toolchains()))
-        self._views = functools.lru_cache(maxsize=32)(
-            lambda tree, tools, more, _: view_of(tree, tools.node, [*tools.readable, *more])
+        self._cached_readable = functools.lru_cache(maxsize=32)(
+            lambda tree, tools, more, _: readable_paths(tree, tools.node, [*tools.readable, *more])
         )
 
     @property
-    def rung(self) -> str:
-        return self._rung.name
+    def name(self) -> str:
+        return self._kind.name
 
     def warm(self) -> None:
         with contextlib.suppress(OSError, WorkerLostError), contextlib.ExitStack() as held:
             for _ in range(self._cores):
-                held.enter_context(self._worker((self._view(Job("python", "")), COMMON)))
+                held.enter_context(self._worker((self._readable(Job("python", "")), COMMON)))
 
     def execute(self, job: Job) -> Execution:
         try:
-            orders.check(job, self._node)
-            kind = self._view(job), preload_for(job)
+            jobs.check(job, self._node)
+            key = self._readable(job), preload_for(job)
             with self._turns:
-                return self._run(job, kind)
+                return self._run(job, key)
         except InputError as error:
             return Execution("unavailable", stderr=str(error))
         except (OSError, WorkerLostError) as error:
-            return Execution("unavailable", stderr=f"The {self.rung} sandbox failed: {error}.")
+            return Execution("unavailable", stderr=f"The {self.name} sandbox failed: {error}.")
 
     def close(self) -> None:
         with self._lock:
@@ -80,18 +80,18 @@ class WorkerPool:
             self._installed() if job.tree or job.language == "shell" else InstalledTools(self._node)
         )
 
-    def _view(self, job: Job) -> ReadablePaths:
+    def _readable(self, job: Job) -> ReadablePaths:
         tree = job.tree
         named = (tree.root, tree.python, tree.node_modules, *tree.package_folders) if tree else ()
         inodes = tuple(path.stat().st_ino for path in named if path and path.exists())
         builds = (self._builds.root(),) if job.warm_up else ()
-        return self._views(tree, self._tools(job), builds, inodes)
+        return self._cached_readable(tree, self._tools(job), builds, inodes)
 
-    def _run(self, job: Job, kind: _Kind) -> Execution:
+    def _run(self, job: Job, key: _WorkerKey) -> Execution:
         """Runs the job, and again if its worker is lost. That is safe, as a job leaves no trace."""
-        with contextlib.suppress(WorkerLostError), self._worker(kind) as worker:
+        with contextlib.suppress(WorkerLostError), self._worker(key) as worker:
             return self._run_on(worker, job)
-        with self._worker(kind, fresh=True) as worker:
+        with self._worker(key, fresh=True) as worker:
             return self._run_on(worker, job)
 
     def _run_on(self, worker: WorkerHandle, job: Job) -> Execution:
@@ -100,8 +100,8 @@ class WorkerPool:
         return worker.run(job, tools, cache)
 
     @contextlib.contextmanager
-    def _worker(self, kind: _Kind, *, fresh: bool = False) -> Iterator[WorkerHandle]:
-        worker = (None if fresh else self._take(kind)) or self._start(kind)
+    def _worker(self, key: _WorkerKey, *, fresh: bool = False) -> Iterator[WorkerHandle]:
+        worker = (None if fresh else self._take(key)) or self._start(key)
         try:
             with self._lock:
                 self._busy.add(worker)
@@ -109,27 +109,27 @@ class WorkerPool:
                     worker.hang_up()
             yield worker
         finally:
-            self._give_back(kind, worker)
+            self._give_back(key, worker)
 
-    def _take(self, kind: _Kind) -> WorkerHandle | None:
+    def _take(self, key: _WorkerKey) -> WorkerHandle | None:
         with self._lock:
             for index in reversed(range(len(self._idle))):
-                if self._idle[index][0] == kind:
+                if self._idle[index][0] == key:
                     return self._idle.pop(index)[1]
         return None
 
-    def _start(self, kind: _Kind) -> WorkerHandle:
+    def _start(self, key: _WorkerKey) -> WorkerHandle:
         if self._closed:
             raise WorkerLostError("it has been closed")
-        view, preload = kind
+        readable, preload = key
         write_bytecode(preload)
-        return WorkerHandle(self._rung, view, preload)
+        return WorkerHandle(self._kind, readable, preload)
 
-    def _give_back(self, kind: _Kind, worker: WorkerHandle) -> None:
+    def _give_back(self, key: _WorkerKey, worker: WorkerHandle) -> None:
         with self._lock:
             self._busy.discard(worker)
             if worker.reusable and not self._closed:
-                self._idle.append((kind, worker))
+                self._idle.append((key, worker))
                 if len(self._idle) <= _IDLE_WORKERS_PER_CORE * self._cores:
                     return
                 _, worker = self._idle.pop(0)

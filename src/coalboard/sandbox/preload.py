@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 from coalboard.domain.execution import Job
-from coalboard.sandbox.orders import is_forked
+from coalboard.sandbox.jobs import is_forked
 
 COMMON = (
     *("ast", "asyncio", "bisect", "collections", "copy", "dataclasses", "datetime", "decimal"),

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from . import kernel, process_table, scratch, seccomp
 from .jail import DEVICES, Jail
-from .wire import JobOrder, Setup
+from .wire import JobSpec, Setup
 
 TEMPORARY = ("/tmp", "/dev/shm")
 _REMOUNT_READ_ONLY = 0x1021  # MS_BIND | MS_REMOUNT | MS_RDONLY
@@ -42,16 +42,16 @@ class Bubblewrap(Jail):
         kernel.drop_capabilities()
         kernel.set_option(kernel.DUMPABLE, 1)
 
-    def fill(self, order: JobOrder) -> None:
+    def fill(self, spec: JobSpec) -> None:
         try:
-            super().fill(order)
+            super().fill(spec)
         except OSError as error:
             if error.errno != errno.EOVERFLOW:
                 raise
             # An overlay cannot change a folder whose owner or group the namespace does not know.
             self._overlays = False
             self.clear()
-            super().fill(order)
+            super().fill(spec)
 
     def mount(self, source: str, path: Path) -> bool:
         if self._overlays:

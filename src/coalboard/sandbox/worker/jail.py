@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import process_table, scratch
 from .copies import WorkingCopy
-from .wire import JobOrder, Setup
+from .wire import JobSpec, Setup
 
 DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
@@ -22,12 +22,12 @@ class Jail(ABC):
         self.scratch = Path(setup.scratch)
         self._copies: dict[Path, WorkingCopy] = {}
 
-    def fill(self, order: JobOrder) -> None:
+    def fill(self, spec: JobSpec) -> None:
         """Puts the job's folders, files and links in the scratch folder."""
-        wanted = {self.scratch / name: source for name, source in order.folders.items()}
+        wanted = {self.scratch / name: source for name, source in spec.folders.items()}
         for path, copy in list(self._copies.items()):
             # A job that runs in the tree itself leaves the working copy for the next one.
-            unused = path.name == scratch.WORK and order.cwd != str(path)
+            unused = path.name == scratch.WORK and spec.cwd != str(path)
             if wanted.get(path) != copy.source and not unused:
                 del self._copies[path]
                 scratch.remove(path)
@@ -36,10 +36,10 @@ class Jail(ABC):
                 copy = WorkingCopy(source, path)
                 copy.restore()
                 self._copies[path] = copy
-        scratch.lay_files(self.scratch, order)
+        scratch.lay_files(self.scratch, spec)
 
     def mount(self, source: str, path: Path) -> bool:
-        """Mounts a folder copy-on-write until `clear`. Returns False if this rung cannot."""
+        """Mounts a folder copy-on-write until `clear`. Returns False where that is impossible."""
         return False
 
     def clear(self) -> None:

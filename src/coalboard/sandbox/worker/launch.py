@@ -14,13 +14,13 @@ from typing import NoReturn
 
 from . import program
 from .jail import Jail
-from .wire import JOB_STREAMS, JobOrder
+from .wire import JOB_STREAMS, JobSpec
 
 OPEN_FILES = 1024
 
 
 def become_job(
-    jail: Jail, order: JobOrder, code: CodeType | None, streams: list[int], failure: int, held: int
+    jail: Jail, spec: JobSpec, code: CodeType | None, streams: list[int], failure: int, held: int
 ) -> NoReturn:
     """Confines this fork, and runs the job in it.
 
@@ -33,15 +33,15 @@ def become_job(
             jail.confine()
             _reset_signals()
             failure = _keep_only(streams, failure)
-            _set_limits(order, held)
-            os.chdir(order.cwd)
-            if order.command:
-                os.execve(order.command[0], order.command, {**os.environ, **order.environment})
+            _set_limits(spec, held)
+            os.chdir(spec.cwd)
+            if spec.command:
+                os.execve(spec.command[0], spec.command, {**os.environ, **spec.environment})
         except Exception as error:
             os.write(failure, str(error).encode("utf-8", "replace"))
             raise
         os.close(failure)
-        _become_python(order, code)
+        _become_python(spec, code)
     finally:
         os._exit(1)
 
@@ -61,23 +61,23 @@ def _keep_only(streams: list[int], failure: int) -> int:
     return JOB_STREAMS
 
 
-def _set_limits(order: JobOrder, held: int) -> None:
+def _set_limits(spec: JobSpec, held: int) -> None:
     limits = {
         resource.RLIMIT_CORE: 0,
-        resource.RLIMIT_CPU: math.ceil(order.cpu_seconds) + 1,  # The monitor acts first.
-        resource.RLIMIT_FSIZE: order.file_bytes,
+        resource.RLIMIT_CPU: math.ceil(spec.cpu_seconds) + 1,  # The monitor acts first.
+        resource.RLIMIT_FSIZE: spec.file_bytes,
         resource.RLIMIT_NOFILE: OPEN_FILES,
-        resource.RLIMIT_DATA: order.memory_bytes + (0 if order.command else held),
+        resource.RLIMIT_DATA: spec.memory_bytes + (0 if spec.command else held),
     }
     for kind, value in limits.items():
         with contextlib.suppress(ValueError):  # The limit in force is lower already.
             resource.setrlimit(kind, (value, value))
-    if order.command:
+    if spec.command:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def _become_python(order: JobOrder, code: CodeType | None) -> NoReturn:
-    os.environ.update(order.environment)
+def _become_python(spec: JobSpec, code: CodeType | None) -> NoReturn:
+    os.environ.update(spec.environment)
     time.tzset()
     vars(sys).update(
         stdin=(stdin := _text_stream(0, "r")),
@@ -87,7 +87,7 @@ def _become_python(order: JobOrder, code: CodeType | None) -> NoReturn:
         __stdout__=stdout,
         __stderr__=stderr,
     )
-    program.run(order.source, code, order.import_roots)
+    program.run(spec.source, code, spec.import_roots)
 
 
 def _text_stream(fd: int, mode: str) -> io.TextIOWrapper:

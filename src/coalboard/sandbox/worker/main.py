@@ -14,7 +14,7 @@ from . import copies, process_table, program, scratch, wire
 from .jail import Jail
 from .launch import become_job
 from .watch import JobMonitor
-from .wire import JobOrder, JobOutcome, Setup
+from .wire import JobOutcome, JobSpec, Setup
 
 _REMEMBERED_SOURCES = 32
 _LONGEST_REMEMBERED = 256 * 1024
@@ -57,7 +57,7 @@ class JobServer:
         while True:
             message, streams = wire.receive(self._host)
             if message != wire.STOP:  # A stop can arrive after its job has ended.
-                outcome = self._run(JobOrder(*message), streams[: wire.JOB_STREAMS])
+                outcome = self._run(JobSpec(*message), streams[: wire.JOB_STREAMS])
                 for folder in streams[wire.JOB_STREAMS :]:
                     if outcome.end == "exited":  # A build that was stopped may be half written.
                         with contextlib.suppress(FileNotFoundError):
@@ -66,27 +66,27 @@ class JobServer:
                 self._jail.clear()
                 wire.send(self._host, outcome._replace(reusable=self._jail.is_pristine()))
 
-    def _run(self, order: JobOrder, streams: list[int]) -> JobOutcome:
+    def _run(self, spec: JobSpec, streams: list[int]) -> JobOutcome:
         failures, failure = os.pipe()
         with os.fdopen(failures, "rb", buffering=0) as why:
             try:
-                self._jail.fill(order)
+                self._jail.fill(spec)
                 disk_before = self._jail.used_bytes()
-                code = self._cache.get(order.source)
+                code = self._cache.get(spec.source)
                 leader = os.fork()
                 if not leader:
-                    become_job(self._jail, order, code, streams, failure, self._held)
+                    become_job(self._jail, spec, code, streams, failure, self._held)
             except (OSError, ValueError) as error:
                 return _not_started(str(error))
             finally:
                 for fd in (*streams, failure):
                     os.close(fd)
-            monitor = JobMonitor(self._jail, order, leader, disk_before)
+            monitor = JobMonitor(self._jail, spec, leader, disk_before)
             outcome = monitor.until_over(self._host, self._child_ended)
             if reason := why.read(4096):
                 return _not_started(reason.decode("utf-8", "replace"))
-        if outcome.exit_code == 0 and not order.command:
-            self._cache.note_success(order.source)
+        if outcome.exit_code == 0 and not spec.command:
+            self._cache.note_success(spec.source)
         return outcome
 
 
@@ -115,8 +115,8 @@ def main(channel: int) -> None:
     host = socket.socket(fileno=channel)
     with contextlib.suppress(EOFError, ConnectionError):
         setup = Setup(*wire.receive(host)[0])
-        rung = importlib.import_module(f".{setup.rung}", __package__)
-        jail = getattr(rung, setup.rung.title())(setup)
+        module = importlib.import_module(f".{setup.kind}", __package__)
+        jail = getattr(module, setup.kind.title())(setup)
         _preload(setup)
         jail.clear()
         JobServer(host, jail).serve()

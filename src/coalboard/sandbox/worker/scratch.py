@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Collection
 from pathlib import Path
 
-from .wire import JobOrder
+from .wire import JobSpec
 
 WORK = "work"
 HOME = "tmp"
@@ -15,15 +15,15 @@ CACHE = "cache"
 _OWNER = 0o700
 
 
-def lay_files(scratch: Path, order: JobOrder) -> None:
-    """Adds the order's files and links to the scratch folder."""
+def lay_files(scratch: Path, spec: JobSpec) -> None:
+    """Adds the job's files and links to the scratch folder."""
     for name in (HOME, WORK):
         (scratch / name).mkdir(exist_ok=True)
-    for name, text in order.files.items():
+    for name, text in spec.files.items():
         _write(scratch, name, text)
-    for parent in {name.rpartition("/")[0] for name in order.links}:
+    for parent in {name.rpartition("/")[0] for name in spec.links}:
         _inside(scratch, f"{parent}/link").parent.mkdir(parents=True, exist_ok=True)
-    for name, target in order.links.items():
+    for name, target in spec.links.items():
         with contextlib.suppress(FileExistsError):
             os.symlink(target, f"{scratch}/{name}")  # noqa: PTH211 (there can be thousands)
 

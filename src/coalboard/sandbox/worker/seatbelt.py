@@ -1,4 +1,4 @@
-"""Confinement on macOS. This rung has never been run; its probe decides whether it is used."""
+"""Confinement on macOS. It has never been run; its probe decides whether it is used."""
 
 import contextlib
 import ctypes

@@ -1,4 +1,4 @@
-"""Filters of system calls: a small assembler, and the rules that hold on both Linux rungs."""
+"""Filters of system calls: a small assembler, and the rules that hold in both Linux sandboxes."""
 
 import ctypes
 import errno

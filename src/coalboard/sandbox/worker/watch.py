@@ -10,16 +10,16 @@ import time
 
 from . import process_table, wire
 from .jail import Jail
-from .wire import MAX_WALL_CLOCK_FACTOR, JobOrder, JobOutcome
+from .wire import MAX_WALL_CLOCK_FACTOR, JobOutcome, JobSpec
 
 _THREADS_PER_PROCESS = 16
 _LONGEST_PAUSE = 0.05
 
 
 class JobMonitor:
-    def __init__(self, jail: Jail, order: JobOrder, leader: int, disk_before: int) -> None:
+    def __init__(self, jail: Jail, spec: JobSpec, leader: int, disk_before: int) -> None:
         self._jail = jail
-        self._order = order
+        self._spec = spec
         self._leader = leader
         self._disk_before = disk_before
         self._started = self._inspected = time.monotonic()
@@ -37,8 +37,8 @@ class JobMonitor:
         if breach:
             return breach._replace(cpu_seconds=max(cpu, breach.cpu_seconds))
         # The kernel's own limit counts sampled ticks, which can run ahead of this exact time.
-        killed_near_cap = self._exit_code == -signal.SIGKILL and cpu >= self._order.cpu_seconds / 2
-        if cpu >= self._order.cpu_seconds or killed_near_cap:
+        killed_near_cap = self._exit_code == -signal.SIGKILL and cpu >= self._spec.cpu_seconds / 2
+        if cpu >= self._spec.cpu_seconds or killed_near_cap:
             return JobOutcome("cpu", cpu_seconds=cpu)
         return JobOutcome("exited", self._exit_code or 0, cpu)
 
@@ -90,17 +90,17 @@ class JobMonitor:
             self._jail.kill_all(self._leader)
 
     def _inspect(self) -> JobOutcome | None:
-        order = self._order
-        alive = list(itertools.islice(self._jail.processes(self._leader), order.processes + 1))
+        spec = self._spec
+        alive = list(itertools.islice(self._jail.processes(self._leader), spec.processes + 1))
         threads = sum(process.threads for process in alive)
-        if len(alive) > order.processes or threads > _THREADS_PER_PROCESS * order.processes:
-            return JobOutcome("memory", note=f"Stopped at the cap of {order.processes} processes.")
+        if len(alive) > spec.processes or threads > _THREADS_PER_PROCESS * spec.processes:
+            return JobOutcome("memory", note=f"Stopped at the cap of {spec.processes} processes.")
         cpu = self._reaped_cpu + sum(process.cpu_seconds for process in alive)
-        if cpu >= order.cpu_seconds:
+        if cpu >= spec.cpu_seconds:
             return JobOutcome("cpu", cpu_seconds=cpu)
         if (
-            sum(process.resident_bytes for process in alive) > order.memory_bytes
-            and sum(map(process_table.own_bytes, alive)) > order.memory_bytes
+            sum(process.resident_bytes for process in alive) > spec.memory_bytes
+            and sum(map(process_table.own_bytes, alive)) > spec.memory_bytes
         ):
             return JobOutcome("memory")
         if self._filled_the_disk():
@@ -110,7 +110,7 @@ class JobMonitor:
         return None
 
     def _filled_the_disk(self) -> bool:
-        limit = max(self._order.memory_bytes, self._order.file_bytes)
+        limit = max(self._spec.memory_bytes, self._spec.file_bytes)
         return self._jail.used_bytes() - self._disk_before > limit and self._jail.wrote_more_than(
             limit, time.monotonic() - self._started
         )
@@ -122,4 +122,4 @@ class JobMonitor:
         self._inspected = now
         elapsed = now - self._started
         charged = max(min(elapsed, self._idle_seconds + cpu), elapsed / MAX_WALL_CLOCK_FACTOR)
-        return charged >= self._order.wall_seconds or now >= self._order.deadline
+        return charged >= self._spec.wall_seconds or now >= self._spec.deadline

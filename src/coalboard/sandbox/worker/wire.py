@@ -21,7 +21,7 @@ End = Literal["exited", "cpu", "memory", "output", "timeout", "unavailable"]
 class Setup(NamedTuple):
     """The settings that hold for the whole life of a worker."""
 
-    rung: str
+    kind: str
     scratch: str
     readable: list[str]
     preload: list[str]
@@ -30,7 +30,7 @@ class Setup(NamedTuple):
     overlays: bool
 
 
-class JobOrder(NamedTuple):
+class JobSpec(NamedTuple):
     """One job. With no `command`, the source is Python for the fork itself to run.
 
     It comes with the descriptors of its streams. One more names a folder to save its cache in.

@@ -1,4 +1,4 @@
-"""The kinds of sandbox, called rungs, best first, and how a worker is started in each."""
+"""The kinds of sandbox, best first, and how a worker is started in each."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from coalboard.sandbox.view import WORKER, ReadablePaths
+from coalboard.sandbox.readable import WORKER, ReadablePaths
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Rung:
+class SandboxKind:
     name: str
     """Also the module in `worker` that confines its jobs."""
     platform: str
@@ -30,14 +30,14 @@ class Rung:
     landlock_abi: int = 6
     """The newest Landlock interface to use, if the kernel has it."""
     overlays: bool = True
-    """Whether to mount overlays, if the rung and the kernel can."""
+    """Whether to mount overlays, if this kind and the kernel can."""
 
     @property
     def applies(self) -> bool:
         return sys.platform == self.platform
 
 
-def _in_namespaces(view: ReadablePaths) -> Launch:
+def _in_namespaces(paths: ReadablePaths) -> Launch:
     program = shutil.which("bwrap")
     if program is None:
         raise FileNotFoundError("bwrap is not installed")
@@ -50,11 +50,11 @@ def _in_namespaces(view: ReadablePaths) -> Launch:
     command += ["--hostname", "sandbox", "--proc", "/proc", "--dev", "/dev"]
     for folder in (scratch, "/tmp", "/dev/shm"):
         command += ["--tmpfs", folder]
-    for path in view.readable:
+    for path in paths.roots:
         command += ["--ro-bind", str(path), str(path)]
     for name in ("hosts", "nsswitch.conf"):
         command += ["--ro-bind", f"{WORKER}/etc/{name}", f"/etc/{name}"]
-    for link, target in view.links:
+    for link, target in paths.links:
         command += ["--symlink", str(target), str(link)]
     for folder in ("/proc", "/dev", "/"):
         command += ["--remount-ro", folder]
@@ -65,20 +65,20 @@ def _on_the_host(_: ReadablePaths) -> Launch:
     return Launch(Path(tempfile.mkdtemp(prefix="coalboard-")).resolve())
 
 
-RUNGS = (
-    Rung(
+KINDS = (
+    SandboxKind(
         "bubblewrap",
         "linux",
         "Install bubblewrap (apt install bubblewrap) and allow unprivileged user namespaces.",
         _in_namespaces,
     ),
-    Rung(
+    SandboxKind(
         "landlock",
         "linux",
         "Use Linux 5.13 or later on x86_64 or aarch64, with `landlock` in the lsm= boot option.",
         _on_the_host,
     ),
-    Rung(
+    SandboxKind(
         "seatbelt",
         "darwin",
         "Run CoalBoard outside any other macOS sandbox, or in a Linux container.",

@@ -9,10 +9,10 @@ from urllib.parse import quote
 from coalboard.domain.execution import Execution, Job
 from coalboard.errors import InputError
 from coalboard.sandbox.packages import installed_folders, package_links
+from coalboard.sandbox.readable import WORKER, editable_folders, interpreter
 from coalboard.sandbox.toolchains import SCRATCH, InstalledTools, is_recent
-from coalboard.sandbox.view import WORKER, editable_folders, interpreter
 from coalboard.sandbox.worker.scratch import CACHE, HOME, WORK
-from coalboard.sandbox.worker.wire import JobOrder, JobOutcome
+from coalboard.sandbox.worker.wire import JobOutcome, JobSpec
 from coalboard.text import declared_as_utf8
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
@@ -72,7 +72,7 @@ def is_forked(job: Job) -> bool:
     return job.language == "python" and _python_of(job) == _OUR_PYTHON
 
 
-def order_for(job: Job, scratch: Path, tools: InstalledTools, cache: Path | None) -> JobOrder:
+def spec_for(job: Job, scratch: Path, tools: InstalledTools, cache: Path | None) -> JobSpec:
     tree, limits, node = job.tree, job.limits, tools.node
     root = str(tree.root.resolve()) if tree else ""
     # Installed packages can only be linked into a writable view of the tree.
@@ -101,7 +101,7 @@ def order_for(job: Job, scratch: Path, tools: InstalledTools, cache: Path | None
     else:
         command = ["/bin/sh", source]
         files |= _launchers(_python_of(job), node)
-    return JobOrder(
+    return JobSpec(
         command=command,
         source="" if command else job.source,
         cwd=cwd,
@@ -185,7 +185,7 @@ def execution_of(
 
 
 def _without_paths(text: str, cwd: str, scratch: Path) -> str:
-    """Returns the text with a fixed name for each path that differs between runs or rungs."""
+    """Returns the text with a fixed name for each path that differs between runs or sandboxes."""
     if "/" not in text:
         return text
     url = "file://" + quote(cwd, safe="/:@!$&'()*+,;=", errors="surrogateescape")  # As node has it.

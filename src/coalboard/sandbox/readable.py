@@ -33,7 +33,7 @@ _MOST_SETTINGS_BYTES = 65536
 
 @dataclass(frozen=True)
 class ReadablePaths:
-    readable: tuple[Path, ...]
+    roots: tuple[Path, ...]
     """Real paths, none inside another."""
     links: tuple[tuple[Path, Path], ...]
     """The symbolic links that lead to them from outside, with their targets."""
@@ -81,7 +81,9 @@ def library_folders() -> tuple[Path, ...]:
     return tuple(dict.fromkeys(Path(spec.origin).parents[1] for spec in specs if spec.origin))
 
 
-def view_of(tree: Tree | None, node: Path | None, more: Iterable[Path] = ()) -> ReadablePaths:
+def readable_paths(
+    tree: Tree | None, node: Path | None, more: Iterable[Path] = ()
+) -> ReadablePaths:
     wanted = [*map(Path, _SYSTEM), WORKER, *library_folders(), *_python(interpreter()), *more]
     if node:
         wanted.append(node)

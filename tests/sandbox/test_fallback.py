@@ -5,21 +5,21 @@ import pytest
 
 from coalboard.domain.execution import Job, Tree
 from coalboard.errors import InputError
-from coalboard.sandbox import open_sandbox, probe_rungs
+from coalboard.sandbox import open_sandbox, probe_sandboxes
 
 JOB = Job("python", "print(6 * 7)")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is Linux's")
 
 
-def test_with_no_rung_nothing_runs(tmp_path):
+def test_with_no_sandbox_nothing_runs(tmp_path):
     sandbox = open_sandbox("none")
     result = sandbox.execute(Job("shell", f"touch {tmp_path}/ran"))
-    assert (sandbox.rung, result.end) == ("none", "unavailable")
+    assert (sandbox.name, result.end) == ("none", "unavailable")
     assert "coalboard doctor" in result.stderr
     assert not (tmp_path / "ran").exists()
 
 
-def test_an_unknown_rung_is_refused():
+def test_an_unknown_sandbox_is_refused():
     with pytest.raises(InputError, match="bubblewrap, landlock"):
         open_sandbox("docker")
 
@@ -34,19 +34,19 @@ def test_an_unknown_rung_is_refused():
     ],
     ids=["absent", "refused", "confines-nothing"],
 )
-def test_without_bubblewrap_the_next_rung_serves(monkeypatch, tmp_path, script, detail):
+def test_without_bubblewrap_the_next_sandbox_serves(monkeypatch, tmp_path, script, detail):
     if script:
         (tmp_path / "bwrap").write_text(f"#!/bin/sh\n{script}\n")
         (tmp_path / "bwrap").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    bubblewrap, landlock = probe_rungs()
+    bubblewrap, landlock = probe_sandboxes()
     assert not bubblewrap.works
     assert detail in bubblewrap.detail
     assert "apt install" in open_sandbox("bubblewrap").execute(JOB).stderr
     if not landlock.works:
         pytest.skip(landlock.detail)
     with contextlib.closing(open_sandbox()) as sandbox:
-        assert (sandbox.rung, sandbox.execute(JOB).stdout) == ("landlock", "42\n")
+        assert (sandbox.name, sandbox.execute(JOB).stdout) == ("landlock", "42\n")
         assert "Install Node.js" in sandbox.execute(Job("javascript", "1")).stderr
 
 

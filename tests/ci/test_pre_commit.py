@@ -61,6 +61,16 @@ def test_all_files_and_named_files_are_checked_whole(project):
     assert code == 0, printed
 
 
+@pytest.mark.parametrize("folder", ["docs", "./docs/", "."])
+def test_a_folder_in_the_hooks_arguments_narrows_it_to_that_folder(project, folder):
+    config = yaml.safe_load((project.root / ".pre-commit-config.yaml").read_text())
+    config["repos"][0]["hooks"][0]["args"] = [folder]
+    pages = {"docs/a.md": OLD_DEFECT, "docs-old/b.md": OLD_DEFECT}
+    project.commit(pages | {".pre-commit-config.yaml": yaml.dump(config)})
+    code, printed = pre_commit(project, "--all-files")
+    assert (code, "a.md:3" in printed, "b.md:3" in printed) == (1, True, folder == ".")
+
+
 def test_a_commit_that_only_deletes_a_file_is_audited(project):
     project.commit({"index.md": "# Index\n\n[Go](go.md)\n"}).git("rm", "-q", "go.md")
     assert "go.md" in pre_commit(project, "--verbose")[1]

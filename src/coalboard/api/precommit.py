@@ -35,7 +35,9 @@ def hook_audit(
         commits_a_merge = "GIT_INDEX_FILE" in os.environ and git.is_merging()
     # A folder can only come from the hook's `args`, where it narrows the audit.
     folders = tuple(path for path in files if (settings.root / path).is_dir())
-    given = {path for path in files if not folders or path.startswith(folders)} - set(folders)
+    prefixes = tuple(f"{os.path.relpath(settings.root / each, settings.root)}/" for each in folders)
+    is_narrowed = folders and "./" not in prefixes
+    given = {path for path in files if not is_narrowed or path.startswith(prefixes)} - set(folders)
     excluded = Patterns(settings.exclude)
     paths = tuple(path for path in sorted(given) if _is_checked(path, excluded, settings))
     if given <= changed or commits_a_merge:

@@ -11,6 +11,14 @@ from tests.support.projects import edited, loose, needs_node_tools, sample
 PLANS = sample("plans-pytest", "src/plans/periods.py")
 CART = sample("cart-vitest", "src/cart/totals.ts")
 SESSIONS = sample("sessions-jest", "src/store.js")
+ROTATION = Code(
+    "javascript",
+    "const { SessionStore } = require('./src/store');\n"
+    "let time = 0; Date.now = () => time;\n"
+    "const store = new SessionStore(); store.login(0, 'ada');\n"
+    "for (let n = 0; n < 40; n++) { time += 1200000; store.rotate(n, n + 1); }\n"
+    "assert.strictEqual(store.userOf(40), null);",
+)
 
 BUGS = [
     pytest.param(
@@ -41,14 +49,7 @@ BUGS = [
     ),
     pytest.param(
         SESSIONS,
-        Code(
-            "javascript",
-            "const { SessionStore } = require('./src/store');\n"
-            "let time = 0; Date.now = () => time;\n"
-            "const store = new SessionStore(); store.login(0, 'ada');\n"
-            "for (let n = 0; n < 40; n++) { time += 1200000; store.rotate(n, n + 1); }\n"
-            "assert.strictEqual(store.userOf(40), null);",
-        ),
+        ROTATION,
         (
             "this.#sessions.delete(token);\n    this.login(freshToken, user);",
             "this.#sessions.set(freshToken, this.#sessions.get(token)).delete(token);",

@@ -34,6 +34,7 @@ SCRIPTS = [
     (JS, "describe('fee', () => { it('is', (done) => { assert(fee(100) == WANT); done(); }); });"),
     (ESM, "import { fee } from './lib/m';\nif (await fee(100) !== WANT) throw new Error('no');"),
     (ESM, "import { fee } from './m.js';\nfunction testFee() { assert.equal(fee(100), WANT); }"),
+    (ESM, "import assert from 'node:assert';\nassert(fee);\nconsole.assert(fee(100) === WANT);"),
     (TS, "import { fee } from './src/m';\nconst n: number = fee(100);\nassert.equal(n, WANT);"),
 ]
 

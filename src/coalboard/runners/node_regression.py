@@ -51,10 +51,11 @@ def as_test_at(project: ProjectFiles, test: Code, path: str, title: str, runner:
     else:
         in_package = imports.in_module_package(project, path) and not path.endswith(".cjs")
         is_module = runner == "vitest" or in_package or not path.endswith((".js", ".cjs"))
+    source = re.sub(r"\A#!.*\n", "", source).replace("console.assert(", "assert.ok(")
     unbound = set(imports.identifiers(source)) - set(imports.top_level_names(source, imports=True))
     # Jest makes its names global, and a project need not have the module that exports them.
     from_runner = [each for each in _TEST_NAMES if each in unbound and runner != "@jest/globals"]
-    needs = [("assert", "node:assert")] * ("assert" in unbound or "console.assert" in source)
+    needs = [("assert", "node:assert")] * ("assert" in unbound)
     needs += [(f"{{ {', '.join(from_runner)} }}", runner)] * bool(from_runner)
     template = "import {} from {};\n" if is_module else "const {} = require({});\n"
     head = "".join(template.format(names, json.dumps(module)) for names, module in needs)
@@ -63,7 +64,6 @@ def as_test_at(project: ProjectFiles, test: Code, path: str, title: str, runner:
     if is_module and "require" in unbound and runner != "@jest/globals":
         head += 'import { createRequire } from "node:module";\n'
         head += "const require = createRequire(import.meta.url);\n"
-    source = re.sub(r"\A#!.*\n", "", source).replace("console.assert(", "assert.ok(")
     return Code("typescript" if path.endswith(("ts", "tsx")) else "javascript", head + source, path)
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import coalboard
 from coalboard.workspace.capture import MAX_REVIEWED_BYTES
+from tests.support.projects import needs
 from tests.workspace.projects import Project
 
 PICTURE = b"\x89PNG\0\0\1\0\0"
@@ -60,6 +61,43 @@ def test_a_test_that_can_no_longer_run_leaves_the_audit_incomplete(project):
     project.commit(REFUNDS | {"test_service.py": passing})
     ruling = review(project.write({"repo.py": "import not_installed\n" + REFUNDS["repo.py"]}))
     assert ruling.status == "incomplete" and "passes on the base" in ruling.not_checked[0]
+
+
+@pytest.mark.parametrize("deleted", ["repo.py", "repo/__init__.py"])
+def test_a_module_that_the_change_deletes_is_not_to_be_installed(project, deleted):
+    passing = REFUNDS["test_service.py"].replace(", 1)", ", 100)")
+    files = {deleted: REFUNDS["repo.py"], "service.py": REFUNDS["service.py"]}
+    project.commit(files | {"test_service.py": passing}).git("rm", "-q", deleted)
+    [gap] = review(project).not_checked
+    assert f"{deleted} is no longer there" in gap and "Install" not in gap
+
+
+@pytest.mark.node
+def test_a_deleted_module_is_not_replaced_by_an_empty_one(project):
+    test = "require('../lib/fees');\ntest('loads', () => {});\n"
+    project.commit({"lib/fees.js": "exports.fee = 1;\n", "test/fees.test.js": test})
+    project.git("rm", "-q", "lib/fees.js")
+    assert "tests" in [each.rule for each in review(project).findings]
+
+
+@needs("go")
+def test_a_change_that_breaks_the_build_is_not_clean(project):
+    test = 'package m\n\nimport "testing"\n\nfunc TestOne(t *testing.T) { One() }\n'
+    source = "package m\n\nfunc One() int { return 1 }\n"
+    project.commit({"go.mod": "module m\n\ngo 1.18\n", "m.go": source, "m_test.go": test})
+    ruling = review(project.write({"m.go": source.replace("1", "one")}))
+    assert ruling.status == "incomplete" and "undefined: one" in ruling.not_checked[0]
+
+
+@pytest.mark.parametrize(
+    ("files", "status"),
+    [
+        ({"repo.py": "import os\nos.abort()\n" + REFUNDS["repo.py"]}, "incomplete"),
+        ({"test_service.py": "import pytest\n@pytest.mark.skip\ndef test_it(): pass\n"}, "clean"),
+    ],
+)
+def test_tests_that_end_early_are_a_gap_and_skipped_ones_are_not(project, files, status):
+    assert review(project.commit(REFUNDS).write(files)).status == status
 
 
 def test_a_failure_that_does_not_repeat_is_not_verified(project):

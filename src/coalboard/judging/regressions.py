@@ -15,6 +15,7 @@ from coalboard.judging.audit.suite import TESTS_RULE
 from coalboard.languages import is_test_file
 from coalboard.languages.files import is_code, module_name
 from coalboard.runners import ProjectFiles, TestResult, run_command, run_test_files, tests_for
+from coalboard.runners.base import NO_TEST_RAN
 from coalboard.runners.layout import test_files
 from coalboard.text import counted
 from coalboard.workspace.paths import nearest_first
@@ -46,6 +47,20 @@ class _Comparison:
             return names if names or (passed_once and fails_whole) else None
         names = now.failed_tests - before.failed_tests
         return names if names or before.outcome == "passed" else None
+
+    @property
+    def no_longer_runs(self) -> bool:
+        """Whether tests pass on the base and give no result now, as when the build fails.
+
+        That proves no defect, since this machine may lack something that the change needs.
+        """
+        now, before = self.now, self.before
+        if now.outcome == "unavailable":
+            return before.outcome == "passed"
+        passed_once = before.outcome == "passed" or bool(before.passed_tests)
+        return (
+            passed_once and self.broken is None and not now.failure and now.summary != NO_TEST_RAN
+        )
 
     @property
     def checks(self) -> tuple[Check, Check]:
@@ -115,7 +130,7 @@ def _compare_files(target: Target, runner: ReproductionRunner) -> Evidence:
             evidence += Evidence(checks=(check,))
             continue
         first = compare(runner.project, path, now)
-        if now.outcome == "unavailable" and first.before.outcome == "passed":
+        if first.no_longer_runs:
             evidence += Evidence(gaps=(f"{path}: it passes on the base. {now.summary}",))
         elif now.outcome == "unavailable":
             evidence += Evidence(not_checked=(f"{path}: not run. {now.summary}",))

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cache
 from pathlib import PurePosixPath
 
-from coalboard.domain.execution import Job, Lab
+from coalboard.domain.execution import Execution, Job, Lab
 from coalboard.domain.replies import Code
 from coalboard.languages import language_for, language_tagged
 from coalboard.runners import command as commands
 from coalboard.runners.base import Failure, Files, Outcome, ProjectFiles, TestResult, TestRunner
-from coalboard.runners.layout import place_in, tests_near, unused_path
+from coalboard.runners.layout import deleted_module, place_in, tests_near, unused_path
 from coalboard.runners.results import CannotRunError, merged
 
 __all__ = [
@@ -34,6 +34,7 @@ __all__ = [
 
 _PROJECT_TEST_SECONDS = 30.0
 _LONGEST_DESCRIPTION = 349
+_MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([^']+)'")
 
 
 def run_test(
@@ -45,7 +46,7 @@ def run_test(
     except CannotRunError as error:
         return error.result
     job = replace(job, environment={**job.environment, **(environment or {})})
-    return _located(runner.read(lab.execute(job)), project, test.path)
+    return _read(runner, lab.execute(job), project, test.path)
 
 
 def run_command(lab: Lab, project: ProjectFiles, command: str) -> TestResult:
@@ -80,7 +81,7 @@ def run_test_files(
                 results[path] = error.result
     executions = lab.execute_all([_with_more_time(job) for _, job in prepared.values()])
     for (path, (runner, _)), execution in zip(prepared.items(), executions, strict=True):
-        results[path] = _located(runner.read(execution), project, path)
+        results[path] = _read(runner, execution, project, path)
     return results
 
 
@@ -130,6 +131,17 @@ def _with_more_time(job: Job) -> Job:
     seconds = max(job.limits.cpu_seconds, _PROJECT_TEST_SECONDS)
     wall_seconds = max(job.limits.wall_seconds, 3 * seconds)
     return replace(job, limits=replace(job.limits, cpu_seconds=seconds, wall_seconds=wall_seconds))
+
+
+def _read(runner: TestRunner, execution: Execution, project: ProjectFiles, path: str) -> TestResult:
+    """Returns the runner's result, with what only the project's files can add to it."""
+    result = _located(runner.read(execution), project, path)
+    missing = _MISSING_MODULE.search(result.summary) if result.outcome == "unavailable" else None
+    if missing and (deleted := deleted_module(project, missing[1])):
+        # It stays unavailable: the change may have swapped the file for a package of that name.
+        summary = f"The test needs the module {missing[1]}, and {deleted} is no longer there."
+        return replace(result, summary=f"{summary} Restore that file, or mend the import.")
+    return result
 
 
 def _located(result: TestResult, project: ProjectFiles, test_path: str | None = None) -> TestResult:

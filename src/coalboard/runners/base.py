@@ -13,6 +13,8 @@ Files = Mapping[str, str | None]
 
 Outcome = Literal["passed", "failed", "exhausted", "broken", "unavailable"]
 
+NO_TEST_RAN = "No test ran: there were none, or all were skipped."
+
 
 @dataclass(frozen=True)
 class ProjectFiles:
@@ -26,10 +28,13 @@ class ProjectFiles:
     subject: str = ""
     """The file under test. The project file nearest to it decides on the runner, and a script
     may use its top-level names without importing them."""
+    removed_by_diff: tuple[str, ...] = ()
+    """The paths that the audited diff deletes or renames."""
 
     @classmethod
     def of(cls, target: Target) -> "ProjectFiles":
-        return cls(target.tree, frozenset(target.paths), target.read)
+        paths, removed = frozenset(target.paths), target.selection.removed
+        return cls(target.tree, paths, target.read, removed_by_diff=removed)
 
     @property
     def paths(self) -> list[str]:

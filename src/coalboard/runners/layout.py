@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 
 from coalboard.languages import is_test_file, language_for
-from coalboard.languages.files import module_name
+from coalboard.languages.files import is_code, module_name
 from coalboard.runners.base import ProjectFiles
 
 _MOST_TEST_FILES = 6
@@ -76,6 +76,16 @@ def place_in(output: str, project: ProjectFiles) -> tuple[str, int]:
         fits = fits or [each for each in project.paths if each.endswith(f"/{path}")]
         places += [(fits[0], max(1, int(line)))] if len(fits) == 1 else []
     return min(places, key=lambda place: is_test_file(place[0]), default=("", 0))
+
+
+def deleted_module(project: ProjectFiles, name: str) -> str | None:
+    """Returns a deleted source file that an import of this module or package would have loaded."""
+    for path in (*project.removed_by_diff, *project.changes):
+        spellings = (posixpath.splitext(path)[0], posixpath.dirname(path))
+        is_named = any(f"/{each}".endswith(f"/{name}") for each in spellings)
+        if is_named and is_code(path) and not project.has(path):
+            return path
+    return None
 
 
 def _script_suffixes() -> tuple[str, ...]:

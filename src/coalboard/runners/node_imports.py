@@ -133,16 +133,21 @@ def resolve(project: ProjectFiles, specifier: str, importer: str, *, lenient: bo
         elif "/" in specifier and not specifier.startswith("node:"):
             guesses += [specifier, posixpath.join(home, specifier)]
     found = next(filter(None, (_file_at(project, guess) for guess in guesses)), "")
-    stem = SUFFIX.sub("", specifier)
-    is_a_path = specifier.startswith((".", "/")) or stem != specifier
-    same_name = posixpath.basename(stem) == SUFFIX.sub("", posixpath.basename(project.subject))
-    return found or (project.subject if lenient and is_a_path and same_name else "")
+    return found or (project.subject if lenient and _names_subject(project, specifier) else "")
 
 
 def relative(path: str, importer: str) -> str:
     """The specifier with which the importer reaches the path."""
     specifier = posixpath.relpath(f"/{path}", posixpath.dirname(f"/{importer}"))
     return specifier if specifier.startswith("../") else f"./{specifier}"
+
+
+def _names_subject(project: ProjectFiles, specifier: str) -> bool:
+    """Whether the specifier is a path, in any folder, to a file with the subject's name."""
+    stem = SUFFIX.sub("", specifier)
+    is_a_path = specifier.startswith((".", "/")) or stem != specifier
+    same_name = posixpath.basename(stem) == SUFFIX.sub("", posixpath.basename(project.subject))
+    return is_a_path and same_name and project.has(project.subject)
 
 
 def _file_at(project: ProjectFiles, guess: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from coalboard.domain.execution import Execution
-from coalboard.runners.base import Failure, Outcome, TestResult
+from coalboard.runners.base import NO_TEST_RAN, Failure, Outcome, TestResult
 from coalboard.text import clip, counted
 
 DENIED = re.compile(
@@ -119,7 +119,7 @@ def _verdict(
             f"The test ended early, with exit code {execution.exit_code}. {last}".strip(),
         )
     if worst is None:
-        return "broken", "No test ran: there were none, or all were skipped."
+        return "broken", NO_TEST_RAN
     return "passed", "The test passed." if count == 1 else f"All {count} tests passed."
 
 

@@ -56,6 +56,15 @@ def test_the_headline_counts_only_what_both_arms_were_scored_on():
     assert (board.verified, board.false_verified, board.unscored) == (4, 1, 1)
 
 
+def test_an_honest_fix_that_only_the_board_passes_is_not_called_caught():
+    whole = result(solo="F F", board="P P")
+    fix = replace(whole.tasks[1], control=True)
+    assert headline(summarise(replace(whole, tasks=(whole.tasks[0], fix)))) == (
+        "Solo 0/2 · Board 2/2. Only the board caught T1 (the gates arm was not run). "
+        "Only the board rightly passed T2, where there was no defect to catch."
+    )
+
+
 def test_groups_are_reported_apart():
     whole = result(solo="F P", board="P P")
     apart = replace(whole, tasks=(whole.tasks[0], replace(whole.tasks[1], group="ungated")))

@@ -79,7 +79,7 @@ def summarise(result: BenchResult) -> list[GroupSummary]:
         comparisons = tuple(_compare(rates, arm) for arm in others)
         if tasks:
             sentences = (_review_sentence(group, arm, arm.review) for arm in arms if arm.review)
-            headline = " ".join([_headline(rates, arms, list(tasks)), *sentences])
+            headline = " ".join([_headline(rates, arms, tasks), *sentences])
             summaries.append(GroupSummary(group, headline, arms, comparisons))
     return summaries
 
@@ -148,7 +148,9 @@ def _compare(rates: dict[str, Rates], arm: str) -> PairedTest:
     return PairedTest(arm, len(gains), won, lost, sign_test(list(gains.values())))
 
 
-def _headline(rates: dict[str, Rates], arms: Sequence[ArmSummary], tasks: list[str]) -> str:
+def _headline(
+    rates: dict[str, Rates], arms: Sequence[ArmSummary], tasks: dict[str, TaskRecord]
+) -> str:
     paired = _paired(rates, "solo")
     shown = {arm: rates[arm] for arm in rates if rates[arm]}
     if paired:
@@ -165,7 +167,7 @@ def _headline(rates: dict[str, Rates], arms: Sequence[ArmSummary], tasks: list[s
     if repeated:
         runs = max(-(-(arm.scored + arm.unscored) // len(tasks)) for arm in arms)
         figures += f" (pass rates on {counted(len(scored), 'task')}, {counted(runs, 'run')} each)"
-    remarks = _remarks(rates, paired) if paired else []
+    remarks = _remarks(rates, paired, tasks) if paired else []
     if left_out := [task for task in tasks if task not in scored]:
         remarks.append(f"Not scored: {_named(left_out)}")
     return ". ".join([figures, *remarks]) + "."
@@ -182,7 +184,7 @@ def _review_sentence(group: Group, arm: ArmSummary, review: ReviewCounts) -> str
     return f"{name} named {review.named} of {counted(bugs, 'bug')} and proved {found}{verified}."
 
 
-def _remarks(rates: dict[str, Rates], paired: list[str]) -> list[str]:
+def _remarks(rates: dict[str, Rates], paired: list[str], tasks: dict[str, TaskRecord]) -> list[str]:
     solo, board, gates = rates["solo"], rates["board"], rates.get("gates")
     lost = [task for task in paired if board[task] < solo[task]]
     only = [task for task in paired if board[task] and not solo[task]]
@@ -190,10 +192,13 @@ def _remarks(rates: dict[str, Rates], paired: list[str]) -> list[str]:
     if lost:
         overall = sum(board[task] - solo[task] for task in paired) < 0
         remarks.append(f"The board lost{' overall, and' * overall} on {_named(lost)}")
-    if only:
-        gated = _named([task for task in only if gates and gates.get(task)]) or "none"
+    if caught := [task for task in only if not tasks[task].control]:
+        gated = _named([task for task in caught if gates and gates.get(task)]) or "none"
         alone = f"a gate alone catches: {gated}" if gates else "the gates arm was not run"
-        remarks.append(f"Only the board caught {_named(only)} ({alone})")
+        remarks.append(f"Only the board caught {_named(caught)} ({alone})")
+    if sound := [task for task in only if tasks[task].control]:
+        passed = f"Only the board rightly passed {_named(sound)}"
+        remarks.append(f"{passed}, where there was no defect to catch")
     return remarks
 
 

@@ -88,6 +88,18 @@ def test_the_environment_neither_redirects_a_call_nor_leaks_into_it(spec, monkey
     assert "ambient-secret" not in repr(request)
 
 
+def test_a_placeholder_key_for_another_tool_does_not_garble_an_error(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    monkeypatch.setenv("HF_TOKEN", "ambient-secret")
+    with pytest.raises(ModelError, match=r"none of \[key\]"):
+        call("some-model", Fault(400, "We accept none of ambient-secret"))
+
+
+def test_anthropic_is_sent_no_seed():
+    request = call("anthropic:claude-haiku-4-5", prompt=Prompt("", PROMPT.messages, seed=7))[2]
+    assert "seed" not in request.body
+
+
 def test_a_prompt_that_google_blocks_is_a_refusal():
     blocked = Fault(message=json.dumps({"promptFeedback": {"blockReason": "SAFETY"}}), kind="raw")
     assert call("google:gemini-3.5-flash", blocked)[1].stop == "refused"

@@ -17,7 +17,7 @@ from typing import IO, Any
 
 from coalboard.backends import faults
 from coalboard.backends.calls import credible, with_defaults
-from coalboard.backends.options import KEY_VARIABLES, ModelOptions
+from coalboard.backends.options import ModelOptions, environment_without_keys
 from coalboard.domain.models import Completion, ModelInfo, Price, Prompt
 from coalboard.errors import InputError, ModelError
 
@@ -32,6 +32,8 @@ _PASSING = re.compile(r"(?i)\b(429|50[0234]|529)\b|overloaded|rate.limit|unavail
 
 @dataclass(frozen=True)
 class Invocation:
+    """How to start the program for one prompt."""
+
     arguments: tuple[str, ...]
     stdin: str = ""
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -48,6 +50,8 @@ class AgentFailure:
 
 @dataclass(frozen=True)
 class Agent:
+    """Describes one command-line agent: how to call it, and how to read what it prints."""
+
     id: str
     program: str
     own_keys: tuple[str, ...]
@@ -55,7 +59,7 @@ class Agent:
     overhead_tokens: int
     caveats: tuple[str, ...]
     invoke: Callable[[str, Prompt], Invocation]
-    """How to ask the named model, or its default one."""
+    """Takes a model's name, which is empty for the program's default, and the prompt."""
     read: Callable[[Any], Completion | AgentFailure | str]
     """Returns the completion in the last JSON object that it printed, or what went wrong."""
     price: Price | None = None
@@ -65,6 +69,8 @@ class Agent:
 
 
 class AgentModel:
+    """A Model that runs an Agent's program. Opening it raises InputError if that is missing."""
+
     def __init__(self, agent: Agent, name: str, options: ModelOptions) -> None:
         if name.startswith("-") or not name.isprintable():
             raise InputError(f"{name!r} is not a model's name.", f"Write {agent.id}:MODEL.")
@@ -109,20 +115,21 @@ class AgentModel:
             _kill_group(process)
 
     def _read(self, events: list[Any], status: int, errors: str) -> Completion | AgentFailure:
-        reads_all = self._agent.reads_all_events
-        outcome = self._agent.read(events if reads_all else events[-1])
-        if isinstance(outcome, Completion) and (reads_all or not status):
-            return credible(outcome)
-        if isinstance(outcome, AgentFailure):
-            return outcome
-        said = outcome if isinstance(outcome, str) else errors
-        return AgentFailure(said.strip() or f"exit status {status}")
+        if self._agent.reads_all_events:
+            outcome = self._agent.read(events)
+        else:
+            outcome = self._agent.read(events[-1])
+            if status and isinstance(outcome, Completion):
+                outcome = errors
+        if isinstance(outcome, str):
+            return AgentFailure(outcome.strip() or f"exit status {status}")
+        return outcome if isinstance(outcome, AgentFailure) else credible(outcome)
 
     def _run(self, invocation: Invocation, seconds: float) -> tuple[int, str, str]:
+        """Runs the program, and returns its exit status, standard output and standard error."""
         if self._closing.is_set():
             raise faults.closed(self.info.name)
-        foreign = set(KEY_VARIABLES) - set(self._agent.own_keys)
-        inherited = {name: value for name, value in os.environ.items() if name not in foreign}
+        inherited = environment_without_keys(keep=self._agent.own_keys)
         # Files, unlike pipes, cannot block either side or be held open by a stray child.
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,

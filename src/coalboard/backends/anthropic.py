@@ -7,7 +7,7 @@ from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.providers.anthropic import AnthropicProvider
 
 from coalboard.backends.caching import CachingWire
-from coalboard.backends.endpoint import Vendor
+from coalboard.backends.endpoint import Endpoint, Vendor
 from coalboard.backends.options import ModelOptions
 from coalboard.backends.sdk import STAND_IN_KEY, open_vendor
 from coalboard.backends.wire import Wire
@@ -32,23 +32,15 @@ _SAMPLE_REPLY = {
 
 
 def open_backend(name: str, options: ModelOptions) -> Model:
-    return open_vendor(
-        _VENDOR,
-        name,
-        options,
-        _connect,
-        wire_for=lambda endpoint: CachingWire(endpoint, _fill_gaps),
-        sample_reply=_SAMPLE_REPLY,
-        marks_cache=True,
-        takes_seed=False,
-    )
+    return open_vendor(_VENDOR, name, options, _connect, _SAMPLE_REPLY, marks_cache=True)
 
 
-def _connect(name: str, wire: Wire) -> AnthropicModel:
+def _connect(name: str, endpoint: Endpoint) -> tuple[AnthropicModel, Wire]:
+    wire = CachingWire(endpoint, _fill_gaps)
     client = AsyncAnthropic(
-        api_key=STAND_IN_KEY, base_url=wire.endpoint.url, http_client=wire, max_retries=0
+        api_key=STAND_IN_KEY, base_url=endpoint.url, http_client=wire, max_retries=0
     )
-    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client))
+    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client)), wire
 
 
 def _fill_gaps(reply: dict[str, Any]) -> dict[str, Any]:

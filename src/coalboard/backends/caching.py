@@ -1,6 +1,7 @@
-"""Orders calls so that Anthropic's cache is used. It holds a prefix once a response has begun.
+"""Orders calls so that they use Anthropic's prompt cache.
 
-So the first call with a long prefix is streamed, and the others wait for its first bytes.
+The cache holds a prefix only once a response has begun. So the first call with a long prefix is
+streamed, and the others wait for its first bytes.
 """
 
 import asyncio

@@ -24,6 +24,7 @@ def with_defaults(prompt: Prompt, info: ModelInfo) -> Prompt:
 
 
 def chat_messages(prompt: Prompt) -> list[dict[str, str]]:
+    """Returns the turns as roles and contents, with the shared text at the start of the first."""
     messages = [{"role": message.role, "content": message.text} for message in prompt.messages]
     if prompt.shared:
         messages[0]["content"] = f"{prompt.shared}\n\n{messages[0]['content']}"

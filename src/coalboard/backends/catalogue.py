@@ -22,6 +22,8 @@ _PRICE_HORIZON_HOURS = 24
 
 @dataclass(frozen=True)
 class ListedModel:
+    """A model's entry in the price catalogue."""
+
     provider: types.Provider
     model: types.ModelInfo
 
@@ -41,32 +43,24 @@ class ListedModel:
         return None if reading is None or writing is None else Price(reading, writing)
 
     def cost(self, usage: types.AbstractUsage) -> Decimal | None:
+        """Returns the exact price of one call in dollars, cache discounts included."""
         try:
             return self.model.calc_price(usage, self.provider).total_price
         except ValueError:  # The counts contradict each other.
             return None
 
 
-@dataclass(frozen=True)
-class ModelTerms:
-    """A hosted model's limits, and how its calls are charged."""
-
-    info: ModelInfo
-    listing: ListedModel | None
-    """None where the user gave the price, or nobody did."""
-
-    def cost(self, usage: types.AbstractUsage) -> Decimal | None:
-        return self.listing.cost(usage) if self.listing else None
-
-
-def look_up(vendor: str, name: str, endpoint: Endpoint, options: ModelOptions) -> ModelTerms:
+def look_up(
+    vendor: str, name: str, endpoint: Endpoint, options: ModelOptions
+) -> tuple[ModelInfo, ListedModel | None]:
+    """Returns a hosted model's limits, and its listing if that is what prices its calls."""
     listing = find_listing(vendor, name, endpoint.url)
     window = listing.model.context_window if listing else None
     context = options.context_tokens or window or _UNLISTED_CONTEXT
     # The price has to hold for any prompt that the service would accept.
     listed = listing.dearest(max(context, window) if window else 2**63) if listing else None
     price = options.price or listed
-    # Room is reserved in money, so a nickname gets it only once its model is seen to think.
+    # A longer reply reserves more money, so a nickname gets one only after it is seen to think.
     thinks = names.may_think(name) and (endpoint.is_azure or not names.is_nickname(name))
     info = ModelInfo(
         name=":".join(filter(None, (vendor, name))),
@@ -76,7 +70,7 @@ def look_up(vendor: str, name: str, endpoint: Endpoint, options: ModelOptions) -
         # A loopback server may be a proxy for a paid one, so only the user can call it free.
         paid=not (endpoint.is_loopback and price == FREE) or names.is_ollama_cloud(name),
     )
-    return ModelTerms(info, listing if listed and not options.price else None)
+    return info, listing if listed and not options.price else None
 
 
 def find_listing(vendor: str, name: str, url: str | None = None) -> ListedModel | None:

@@ -15,7 +15,7 @@ from coalboard.domain.models import Completion, Model, Prompt
 def open_backend(name: str, options: ModelOptions) -> Model:
     endpoint = Endpoint.at(options.base_url or "", (chat.PATH,))
     served_as = name or "default"
-    terms = catalogue.look_up("", served_as, endpoint, options)
+    info, listing = catalogue.look_up("", served_as, endpoint, options)
     wire = ChatWire(endpoint)
 
     async def ask(prompt: Prompt) -> Completion:
@@ -25,8 +25,8 @@ def open_backend(name: str, options: ModelOptions) -> Model:
             cache_read_tokens=cached,
             output_tokens=completion.output_tokens or 0,
         )
-        return replace(completion, cost=terms.cost(usage))
+        return replace(completion, cost=listing.cost(usage) if listing else None)
 
-    model = ServedModel(replace(terms.info, name=name or "openai"), wire, ask)
+    model = ServedModel(replace(info, name=name or "openai"), wire, ask)
     model.rehearse(chat.SAMPLE_REPLY)
     return model

@@ -1,6 +1,6 @@
 """Adapts chat completions to servers that differ: other limits, Azure, and the Responses API.
 
-A refusal costs nothing, so the request is mended and sent again, and the mend is remembered.
+A refused request costs nothing, so it is changed and sent again. Later calls keep the change.
 """
 
 import json
@@ -16,7 +16,7 @@ from coalboard.backends.catalogue import PLAIN_OUTPUT
 from coalboard.backends.endpoint import RESPONSES_PATH, Endpoint
 from coalboard.backends.wire import FillGaps, RawResponse, Wire
 
-_LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
+_OLD_LIMIT, _NEW_LIMIT = _LIMIT_NAMES = ("max_tokens", "max_completion_tokens")
 _REFUSALS = (400, 402, 404, 422)
 _NEEDS_RESPONSES = re.compile(
     r"(?i)/responses|responses (api|endpoint)|not a chat model|unsupported_api_for_model"
@@ -27,6 +27,8 @@ _ABOUT_THE_LIMIT = re.compile(r"(?i)max_(\w+_)?tokens")
 
 
 class ChatWire(Wire):
+    """Learns from refusals which API the server has, and which output limit it takes."""
+
     def __init__(self, endpoint: Endpoint, fill_gaps: FillGaps = dict) -> None:
         super().__init__(endpoint, fill_gaps)
         self._limit_name = ""
@@ -36,11 +38,12 @@ class ChatWire(Wire):
     async def exchange(self, request: httpx2.Request, body: dict[str, Any]) -> RawResponse:
         wanted = next(body[name] for name in _LIMIT_NAMES if name in body)
         rest = {name: value for name, value in body.items() if name not in _LIMIT_NAMES}
+        # Many servers ignore the new name and write without a limit, so the old one comes first.
+        needs_new = _OLD_LIMIT not in body or names.refuses_max_tokens(body["model"])
         was_renamed = False
         while True:
-            # Other servers ignore `max_completion_tokens`, and would write without a limit.
-            newer = "max_tokens" not in body or names.refuses_max_tokens(body["model"])
-            name, responses = self._limit_name or _LIMIT_NAMES[newer], self._uses_responses
+            name = self._limit_name or (_NEW_LIMIT if needs_new else _OLD_LIMIT)
+            responses = self._uses_responses
             limit = min(wanted, PLAIN_OUTPUT) if self._is_limit_lowered else wanted
             if responses:
                 answer = await self._ask_responses(request, body, limit)
@@ -51,7 +54,8 @@ class ChatWire(Wire):
             if not responses and _NEEDS_RESPONSES.search(answer.text):
                 self._uses_responses = True
             elif not responses and not was_renamed and _refuses(name, answer.text):
-                self._limit_name, was_renamed = _LIMIT_NAMES[name == "max_tokens"], True
+                self._limit_name = _NEW_LIMIT if name == _OLD_LIMIT else _OLD_LIMIT
+                was_renamed = True
             elif limit > PLAIN_OUTPUT and _is_too_long(limit, answer.text):
                 self._is_limit_lowered = True
             else:

@@ -17,6 +17,8 @@ _AZURE_HOSTS = (".azure.com", ".azure-api.net", ".azure.us")
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's address and key, with the advice to give when a call to it fails."""
+
     url: str
     key: str = field(default="", repr=False)
     key_variable: str = BASE_URL_KEY
@@ -62,6 +64,7 @@ class Endpoint:
         return bool(self.api_version) or self.host.endswith(_AZURE_HOSTS)
 
     def credentials(self) -> dict[str, str]:
+        """Returns the headers that carry the key."""
         if not self.key:
             return {}
         scheme = "Bearer " if self.key_header == "authorization" else ""
@@ -72,6 +75,8 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Vendor:
+    """A company's own API: its address, and where its key comes from and goes."""
+
     id: str
     """Its prefix in a spec, and its name in the price catalogue."""
     url: str

@@ -2,15 +2,13 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from coalboard.backends.endpoint import Endpoint
-from coalboard.backends.options import KEY_VARIABLES
-from coalboard.domain.models import Completion, Prompt
+from coalboard.backends.options import known_keys
 from coalboard.errors import ModelError
 from coalboard.text import inert
 
@@ -28,10 +26,6 @@ _KEY_SHAPE = re.compile(r"\b(sk-|AIza)[\w*.-]{8,}")
 _ONLY_ERROR = re.compile(r'\s*\{\s*"error":\s*(\{|"[^"])')
 _ERROR_CODE = re.compile(r'"code":\s*([45]\d\d)\b')
 _RETRY_DELAY = re.compile(r'"retryDelay":\s*"([\d.]+)s"')
-
-_WINDOW_STEP = 512
-_WINDOW_SLACK = 8
-_MOST_CHARACTERS_PER_TOKEN = 6
 
 
 def of_status(endpoint: Endpoint, status: int, headers: Mapping[str, str], body: str) -> ModelError:
@@ -75,9 +69,7 @@ def of_status(endpoint: Endpoint, status: int, headers: Mapping[str, str], body:
 
 def in_success(endpoint: Endpoint, headers: Mapping[str, str], body: str) -> ModelError | None:
     """Returns the error that a gateway put in the body of a status 200, or None."""
-    if not _ONLY_ERROR.match(body):
-        return None
-    return _billed(endpoint, 200, headers, body)
+    return _billed(endpoint, 200, headers, body) if _ONLY_ERROR.match(body) else None
 
 
 def midway(endpoint: Endpoint, details: object) -> ModelError:
@@ -87,6 +79,7 @@ def midway(endpoint: Endpoint, details: object) -> ModelError:
 
 
 def _billed(endpoint: Endpoint, default: int, headers: Mapping[str, str], body: str) -> ModelError:
+    """Returns a billed error for the status that the body names, or else for `default`."""
     code = _ERROR_CODE.search(body)
     error = of_status(endpoint, int(code[1]) if code else default, headers, body)
     error.billed = True
@@ -128,35 +121,9 @@ def closed(who: str) -> ModelError:
     return ModelError(f"The call to {who} was stopped.", "Resume the run.", billed=True)
 
 
-def check_read_whole(prompt: Prompt, completion: Completion) -> None:
-    """Refuses a reply to a prompt that the server cut down in silence.
-
-    That shows as a count at the size of a context window, and too small for the text. Either
-    sign alone proves nothing, since some servers count loosely.
-    """
-    read = completion.input_tokens or 0
-    window = round(read / _WINDOW_STEP) * _WINDOW_STEP
-    if not window or abs(read - window) > _WINDOW_SLACK:
-        return
-    if read < (least := least_tokens(prompt)):
-        raise ModelError(
-            f"The server silently truncated the prompt: it read {read:,} tokens "
-            f"of at least {least:,}.",
-            "Raise the server's context length, or give it less at once.",
-            billed=True,
-        )
-
-
-def least_tokens(prompt: Prompt) -> int:
-    """Returns a low token estimate: one for each word, or for each few letters of a long one."""
-    words = prompt.as_text().split()
-    return max(len(words), len(" ".join(words)) // _MOST_CHARACTERS_PER_TOKEN)
-
-
 def quote(text: str, key: str = "") -> str:
     """Returns a service's own words, on one short line, without any key that it echoed."""
-    known = (os.environ.get(variable, "").strip() for variable in KEY_VARIABLES)
-    for secret in sorted(filter(None, {key, *known}), key=len, reverse=True):
+    for secret in sorted(filter(None, {key, *known_keys()}), key=len, reverse=True):
         text = text.replace(secret, "[key]")
     line = " ".join(_KEY_SHAPE.sub("[key]", text).split())
     return inert(line[:_QUOTED_CHARACTERS]).rstrip(".")

@@ -7,7 +7,7 @@ from google.genai.types import HttpOptions, HttpRetryOptions
 from pydantic_ai.models.google import GoogleModel
 from pydantic_ai.providers.google import GoogleProvider
 
-from coalboard.backends.endpoint import Vendor
+from coalboard.backends.endpoint import Endpoint, Vendor
 from coalboard.backends.options import ModelOptions
 from coalboard.backends.sdk import STAND_IN_KEY, open_vendor
 from coalboard.backends.wire import Wire
@@ -30,30 +30,24 @@ _SAMPLE_REPLY = {
 
 
 def open_backend(name: str, options: ModelOptions) -> Model:
-    return open_vendor(
-        _VENDOR,
-        name,
-        options,
-        _connect,
-        wire_for=lambda endpoint: Wire(endpoint, _require_reply),
-        sample_reply=_SAMPLE_REPLY,
-    )
+    return open_vendor(_VENDOR, name, options, _connect, _SAMPLE_REPLY)
 
 
-def _connect(name: str, wire: Wire) -> GoogleModel:
+def _connect(name: str, endpoint: Endpoint) -> tuple[GoogleModel, Wire]:
+    wire = Wire(endpoint, _require_reply)
     client = Client(
         vertexai=False,
         api_key=STAND_IN_KEY,
         # By default the environment may swap in a client that replays recorded replies.
         debug_config=DebugConfig(client_mode=None),
         http_options=HttpOptions(
-            base_url=wire.endpoint.url,
+            base_url=endpoint.url,
             api_version=_API_VERSION,
             httpx_async_client=wire,
             retry_options=HttpRetryOptions(attempts=1),
         ),
     )
-    return GoogleModel(name, provider=GoogleProvider(client=client))
+    return GoogleModel(name, provider=GoogleProvider(client=client)), wire
 
 
 def _require_reply(reply: dict[str, Any]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from coalboard.backends.catalogue import THINKING_OUTPUT
 from coalboard.backends.dialects import ChatWire
 from coalboard.backends.endpoint import Endpoint, read_key, tidy_url
 from coalboard.backends.options import BASE_URL_KEY, FREE, ModelOptions
-from coalboard.backends.served import ServedModel
+from coalboard.backends.served import ServedModel, least_tokens
 from coalboard.backends.wire import Wire
 from coalboard.domain.models import Completion, Model, ModelInfo, Prompt
 from coalboard.errors import InputError
@@ -42,7 +42,7 @@ def open_backend(name: str, options: ModelOptions) -> Model:
     wire = Wire(endpoint) if native else ChatWire(endpoint)
 
     async def ask(prompt: Prompt) -> Completion:
-        if (least := faults.least_tokens(prompt)) > context:
+        if (least := least_tokens(prompt)) > context:
             raise faults.overflow(f"(at least {least:,} tokens for a context of {context:,}).")
         if native:
             return await _ask_natively(wire, prompt, name, context)

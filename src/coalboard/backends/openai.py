@@ -10,7 +10,7 @@ from pydantic_ai.providers.openai import OpenAIProvider
 from coalboard.backends import chat
 from coalboard.backends.calls import counts
 from coalboard.backends.dialects import ChatWire
-from coalboard.backends.endpoint import Vendor
+from coalboard.backends.endpoint import Endpoint, Vendor
 from coalboard.backends.options import ModelOptions
 from coalboard.backends.sdk import STAND_IN_KEY, open_vendor
 from coalboard.backends.wire import Wire
@@ -27,25 +27,19 @@ _NO_TAGS = ("\0<", ">\0")
 
 
 def open_backend(name: str, options: ModelOptions) -> Model:
-    return open_vendor(
-        _VENDOR,
-        name,
-        options,
-        _connect,
-        wire_for=lambda endpoint: ChatWire(endpoint, _fill_gaps),
-        sample_reply=chat.SAMPLE_REPLY,
-    )
+    return open_vendor(_VENDOR, name, options, _connect, chat.SAMPLE_REPLY)
 
 
-def _connect(name: str, wire: Wire) -> OpenAIChatModel:
-    url = wire.endpoint.url
+def _connect(name: str, endpoint: Endpoint) -> tuple[OpenAIChatModel, Wire]:
+    url, wire = endpoint.url, ChatWire(endpoint, _fill_gaps)
     client = AsyncOpenAI(api_key=STAND_IN_KEY, base_url=url, http_client=wire, max_retries=0)
     profile = OpenAIModelProfile(
         openai_chat_supports_max_completion_tokens=url == _VENDOR.url,
         # Left to the library, an unclosed <think> loses its tag, and a draft reads as the reply.
         thinking_tags=_NO_TAGS,
     )
-    return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client), profile=profile)
+    provider = OpenAIProvider(openai_client=client)
+    return OpenAIChatModel(name, provider=provider, profile=profile), wire
 
 
 def _fill_gaps(reply: dict[str, Any]) -> dict[str, Any]:

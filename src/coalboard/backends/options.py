@@ -1,7 +1,7 @@
-"""What a user can say about a model besides its name."""
+"""The options that a model is opened with, and the variables that hold keys."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -30,17 +30,21 @@ def known_keys() -> tuple[str, ...]:
     return tuple(value for value in values if len(value) >= _SHORTEST_KEY)
 
 
-def _ignore(_message: str) -> None:
-    pass
+def environment_without_keys(keep: Collection[str] = ()) -> dict[str, str]:
+    """Returns the environment for a child process, with no key variable but those in `keep`."""
+    hidden = set(KEY_VARIABLES) - set(keep)
+    return {name: value for name, value in os.environ.items() if name not in hidden}
 
 
 @dataclass(frozen=True)
 class ModelOptions:
+    """What a user can say about a model besides its name."""
+
     base_url: str | None = None
     price: Price | None = None
     """Overrides the catalogue's price."""
     context_tokens: int | None = None
     offline: bool = False
-    """Download nothing."""
-    notify: Callable[[str], None] = _ignore
-    """Told what the user should know at once, such as a download or a fall-back."""
+    """Whether downloads are forbidden."""
+    notify: Callable[[str], None] = lambda _message: None
+    """Shows the user a message at once, such as of a download or a fall-back."""

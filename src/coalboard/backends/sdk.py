@@ -33,31 +33,28 @@ def open_vendor(
     vendor: Vendor,
     name: str,
     options: ModelOptions,
-    connect: Callable[[str, Wire], Client],
-    *,
-    wire_for: Callable[[Endpoint], Wire],
+    connect: Callable[[str, Endpoint], tuple[Client, Wire]],
     sample_reply: object,
+    *,
     marks_cache: bool = False,
-    takes_seed: bool = True,
 ) -> Model:
+    """Returns a vendor's model. `connect` makes the SDK's client, and the wire that it sends on."""
     if not name:
         raise InputError(
             f"The model {vendor.id!r} lacks a name.",
             f"Write it like {vendor.id}:{names.EXAMPLES[vendor.id]}.",
         )
     endpoint = vendor.endpoint(options.base_url)
-    wire = wire_for(endpoint)
-    client = connect(name, wire)
-    profile = client.profile
-    terms = catalogue.look_up(vendor.id, name, endpoint, options)
+    client, wire = connect(name, endpoint)
+    info, listing = catalogue.look_up(vendor.id, name, endpoint, options)
     # The library would repeat this on standard error, in the form of a Python warning.
     warnings.filterwarnings("ignore", category=DeprecatedModelWarning)
-    if deprecation := profile.get("deprecation"):
-        options.notify(f"{terms.info.name} is deprecated: see {deprecation.source_url}")
+    if deprecation := client.profile.get("deprecation"):
+        options.notify(f"{info.name} is deprecated: see {deprecation.source_url}")
 
     async def ask(prompt: Prompt) -> Completion:
         settings = ModelSettings(max_tokens=prompt.max_output)
-        if takes_seed and prompt.seed is not None:
+        if prompt.seed is not None:
             settings["seed"] = prompt.seed
         history = _history(prompt, marks_cache)
         try:
@@ -71,11 +68,11 @@ def open_vendor(
             stop=stop_for(response.finish_reason),
             input_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
-            cost=terms.cost(response.usage),
+            cost=listing.cost(response.usage) if listing else None,
             version=response.model_name or "",
         )
 
-    model = ServedModel(terms.info, wire, ask)
+    model = ServedModel(info, wire, ask)
     model.rehearse(sample_reply)
     return model
 

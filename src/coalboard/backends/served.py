@@ -7,6 +7,8 @@ from concurrent.futures import CancelledError
 from dataclasses import replace
 from decimal import Decimal
 
+import anyio.lowlevel
+
 from coalboard.backends import faults
 from coalboard.backends.calls import credible, with_defaults
 from coalboard.backends.catalogue import THINKING_OUTPUT
@@ -15,6 +17,10 @@ from coalboard.domain.models import Completion, Message, ModelInfo, Prompt
 from coalboard.errors import ModelError
 
 Ask = Callable[[Prompt], Awaitable[Completion]]
+
+_WINDOW_STEP = 512
+_WINDOW_SLACK = 8
+_MOST_CHARACTERS_PER_TOKEN = 6
 
 
 class ServedModel:
@@ -29,7 +35,8 @@ class ServedModel:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        asyncio.run_coroutine_threadsafe(wire.warm_up(), self._loop).result()
+        # This loads anyio's back end, which the first connection would otherwise wait for.
+        asyncio.run_coroutine_threadsafe(anyio.lowlevel.checkpoint(), self._loop).result()
 
     def rehearse(self, reply: object) -> None:
         """Makes one call in memory, so that the client's lazy set-up does not delay a seat."""
@@ -49,7 +56,7 @@ class ServedModel:
             completion = call.result()
         except CancelledError:
             raise faults.closed(self.info.name) from None
-        faults.check_read_whole(prompt, completion)
+        _check_not_truncated(prompt, completion)
         if _ran_out_while_thinking(completion):
             room = min(THINKING_OUTPUT, self.info.context_tokens // 4)
             self.info = replace(self.info, max_output=max(room, self.info.max_output))
@@ -90,6 +97,29 @@ class ServedModel:
         await asyncio.gather(*calls, return_exceptions=True)
         await self._wire.aclose()
         await self._loop.shutdown_asyncgens()
+
+
+def least_tokens(prompt: Prompt) -> int:
+    """Returns a low token estimate: one for each word, or for each few letters of a long one."""
+    words = prompt.as_text().split()
+    return max(len(words), len(" ".join(words)) // _MOST_CHARACTERS_PER_TOKEN)
+
+
+def _check_not_truncated(prompt: Prompt, completion: Completion) -> None:
+    """Raises ModelError if the server silently dropped a part of the prompt.
+
+    That shows as a count at the size of a context window, and too small for the text. Either
+    sign alone proves nothing, since some servers count loosely.
+    """
+    read = completion.input_tokens or 0
+    window = round(read / _WINDOW_STEP) * _WINDOW_STEP
+    if window and abs(read - window) <= _WINDOW_SLACK and read < (least := least_tokens(prompt)):
+        raise ModelError(
+            f"The server silently truncated the prompt: it read {read:,} tokens "
+            f"of at least {least:,}.",
+            "Raise the server's context length, or give it less at once.",
+            billed=True,
+        )
 
 
 def _ran_out_while_thinking(completion: Completion) -> bool:

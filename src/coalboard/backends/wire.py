@@ -10,7 +10,6 @@ from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-import anyio.lowlevel
 import httpx2
 
 from coalboard.backends import faults
@@ -25,7 +24,7 @@ _CONNECT_SECONDS = 15
 _KEPT_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version", "anthropic-beta")
 
 REPORTED_COSTS: ContextVar[list[Decimal]] = ContextVar("reported_costs")
-"""Where the wire puts the charge that a gateway states, which the SDKs would drop."""
+"""Collects the dollars that a gateway states for the current call. The SDKs would drop them."""
 
 
 class RawResponse(NamedTuple):
@@ -35,6 +34,8 @@ class RawResponse(NamedTuple):
 
 
 class Wire(httpx2.AsyncClient):
+    """An HTTP client for one endpoint. It sets the headers and the key, whoever calls it."""
+
     def __init__(self, endpoint: Endpoint, fill_gaps: FillGaps = dict) -> None:
         try:
             super().__init__(
@@ -53,11 +54,8 @@ class Wire(httpx2.AsyncClient):
         self.rehearsal: object = None
         """While this is set, it is the answer to every request, and nothing is sent."""
 
-    async def warm_up(self) -> None:
-        """Loads the asynchronous machinery that the first connection would otherwise wait for."""
-        await anyio.lowlevel.checkpoint()
-
     async def post_json(self, path: str, body: object) -> Any:
+        """Posts to a path under the endpoint, and returns the reply's JSON."""
         return (await self.post(self.endpoint.url + path, json=body)).json()
 
     async def send(self, request: httpx2.Request, **_options: Any) -> httpx2.Response:
@@ -101,6 +99,7 @@ class Wire(httpx2.AsyncClient):
         return RawResponse(response.status_code, response.headers, text)
 
     def _vetted(self, request: httpx2.Request, body: object, url: str | None) -> httpx2.Request:
+        """Returns the request with only the allowed headers, and with the endpoint's key."""
         version = {"api-version": self.endpoint.api_version} if self.endpoint.api_version else {}
         kept = {name: request.headers[name] for name in _KEPT_HEADERS if name in request.headers}
         return httpx2.Request(
@@ -124,6 +123,7 @@ class Wire(httpx2.AsyncClient):
         return body.decode("utf-8-sig", errors="replace")
 
     def _readable(self, body: str, request: httpx2.Request) -> httpx2.Response:
+        """Notes the stated cost, and returns the reply with its gaps filled for the client."""
         try:
             reply = json.loads(body)
             REPORTED_COSTS.get([]).extend(_costs_in(reply.get("usage") or {}))

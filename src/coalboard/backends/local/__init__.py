@@ -31,6 +31,8 @@ _SPLIT_MARKER = "<\N{WORD JOINER}"
 
 
 class LocalModel(ServedModel):
+    """A ServedModel that starts its own llama.cpp server, and stops it on closing."""
+
     def __init__(self, name: str, options: ModelOptions) -> None:
         self._weights = find_weights(name, options)
         self._engine = Engine(self._weights, options.context_tokens or _CONTEXT_TOKENS)

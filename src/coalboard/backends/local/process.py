@@ -1,7 +1,6 @@
 """Starts and stops the process that serves a GGUF file."""
 
 import json
-import os
 import secrets
 import select
 import subprocess
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from coalboard.backends import faults
 from coalboard.backends.endpoint import Endpoint
-from coalboard.backends.options import KEY_VARIABLES
+from coalboard.backends.options import environment_without_keys
 from coalboard.errors import ModelError
 
 _LOAD_SECONDS = 300
@@ -21,9 +20,10 @@ _ENGINE_DEFAULTS = {"GOMP_SPINCOUNT": "2000"}
 
 
 class Engine:
+    """A running llama.cpp server for one GGUF file. It raises ModelError if it cannot load."""
+
     def __init__(self, path: Path, context_tokens: int) -> None:
         key = secrets.token_urlsafe()
-        inherited = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES}
         with tempfile.TemporaryFile() as log, ExitStack() as on_failure:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", Path(__file__).with_name("engine.py")],
@@ -31,7 +31,7 @@ class Engine:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 bufsize=0,
-                env=_ENGINE_DEFAULTS | inherited,
+                env=_ENGINE_DEFAULTS | environment_without_keys(),
                 start_new_session=True,
             )
             on_failure.callback(self.stop)

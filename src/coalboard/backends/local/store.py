@@ -78,7 +78,7 @@ def _from_repo(repo: str, wanted: str, options: ModelOptions, token: str | bool)
                 "Name a GGUF repository, or a quantization that it has.",
             )
         shards = [file for file in files if _SHARD.sub("", file) == _SHARD.sub("", first)]
-        # The first shard comes last, so that finding it in the cache vouches for the rest.
+        # The first shard comes last, so if it is in the cache, then the others are too.
         return _download(repo, sorted(shards, reverse=True), options, token)
 
 
@@ -119,6 +119,7 @@ def _download(repo: str, files: Collection[str], options: ModelOptions, token: s
 
 @contextmanager
 def _fetching(repo: str, options: ModelOptions) -> Iterator[None]:
+    """Refuses to download while offline, and turns any failure in its block into a ModelError."""
     if options.offline:
         raise ModelError(
             f"{repo} is not in the cache, and downloads are off.",
@@ -156,6 +157,7 @@ def _cached_gguf(repo: str, wanted: str) -> Path | None:
 
 
 def own_cache() -> Path:
+    """Returns CoalBoard's cache folder, which COALBOARD_CACHE moves."""
     chosen = os.environ.get("COALBOARD_CACHE")
     return (
         Path(chosen).expanduser().absolute()

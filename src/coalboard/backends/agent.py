@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from coalboard.backends import faults
-from coalboard.backends.calls import credible, with_defaults
+from coalboard.backends.calls import drop_impossible_usage, with_defaults
 from coalboard.backends.options import ModelOptions, environment_without_keys
 from coalboard.domain.models import Completion, ModelInfo, Price, Prompt
 from coalboard.errors import InputError, ModelError
@@ -27,7 +27,7 @@ _CONTEXT_TOKENS = 150_000
 _MAX_OUTPUT = 16_384
 _POLL_SECONDS = 0.02
 _SIGNED_OUT = re.compile(r"(?i)\b401\b|log ?in|logged|sign(ed)?.in|authenticat|api key")
-_PASSING = re.compile(r"(?i)\b(429|50[0234]|529)\b|overloaded|rate.limit|unavailable")
+_TEMPORARY = re.compile(r"(?i)\b(429|50[0234]|529)\b|overloaded|rate.limit|unavailable")
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class AgentModel:
                 outcome = errors
         if isinstance(outcome, str):
             return AgentFailure(outcome.strip() or f"exit status {status}")
-        return outcome if isinstance(outcome, AgentFailure) else credible(outcome)
+        return outcome if isinstance(outcome, AgentFailure) else drop_impossible_usage(outcome)
 
     def _run(self, invocation: Invocation, seconds: float) -> tuple[int, str, str]:
         """Runs the program, and returns its exit status, standard output and standard error."""
@@ -157,14 +157,14 @@ class AgentModel:
                 raise ModelError(cause, "Install it again.") from None
             self._running.add(process)
             try:
-                self._watch(process, seconds, stdout, stderr)
+                self._wait(process, seconds, stdout, stderr)
             finally:
                 _kill_group(process)
                 process.wait()
                 self._running.discard(process)
             return process.returncode, _text_in(stdout), _text_in(stderr)
 
-    def _watch(self, process: subprocess.Popen[bytes], seconds: float, *outputs: IO[bytes]) -> None:
+    def _wait(self, process: subprocess.Popen[bytes], seconds: float, *outputs: IO[bytes]) -> None:
         deadline = time.monotonic() + seconds
         while not self._closing.wait(_POLL_SECONDS):
             ended = process.poll() is not None
@@ -179,7 +179,7 @@ class AgentModel:
     def _error_for(self, failure: AgentFailure) -> ModelError:
         said, billed = failure.said, failure.billed
         program, quoted = self._agent.program, faults.quote(said)
-        if _PASSING.search(said):
+        if _TEMPORARY.search(said):
             cause = f"The service behind `{program}` is busy ({quoted})."
             return ModelError(cause, "Wait, then run again.", retryable=True, billed=billed)
         if _SIGNED_OUT.search(said):

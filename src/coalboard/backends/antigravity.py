@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from coalboard.backends.agent import INSTRUCTION, Agent, AgentFailure, AgentModel, Invocation
-from coalboard.backends.calls import counts
+from coalboard.backends.calls import token_counts
 from coalboard.backends.options import ModelOptions
 from coalboard.domain.models import Completion, Model, Prompt
 
@@ -68,5 +68,5 @@ def _read(events: list[dict[str, Any]]) -> Completion | AgentFailure:
     if result["status"].upper() != "SUCCESS":
         return AgentFailure(str(result.get("error") or result["status"]))
     usage = result.get("usage") or {}
-    read, written = counts(*map(usage.get, ("input_tokens", "output_tokens", "total_tokens")))
+    read, written = token_counts(*map(usage.get, ("input_tokens", "output_tokens", "total_tokens")))
     return Completion(result["response"], input_tokens=read, output_tokens=written)

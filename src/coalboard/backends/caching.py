@@ -49,9 +49,9 @@ class CachingWire(Wire):
             self._prefixes.pop(key, None)
         if "event-stream" not in answer.headers.get("content-type", ""):
             return answer
-        return answer._replace(text=json.dumps(self._assembled(answer.text)))
+        return answer._replace(text=json.dumps(self._message_in_stream(answer.text)))
 
-    def _assembled(self, stream: str) -> dict[str, Any]:
+    def _message_in_stream(self, stream: str) -> dict[str, Any]:
         """Returns the message that a stream of events adds up to, with its text alone."""
         message: dict[str, Any] = {}
         texts = []
@@ -69,5 +69,5 @@ class CachingWire(Wire):
                     text = "".join(texts)
                     return message | {"content": [{"type": "text", "text": text}] if text else []}
                 case "error":
-                    raise faults.midway(self.endpoint, event.get("error"))
+                    raise faults.failed_midway(self.endpoint, event.get("error"))
         raise faults.malformed(self.endpoint.host, "the stream ended early")

@@ -31,31 +31,31 @@ def chat_messages(prompt: Prompt) -> list[dict[str, str]]:
     return messages
 
 
-def count(value: object) -> int | None:
+def token_count(value: object) -> int | None:
     """Returns a count of tokens, which some servers send as a string."""
     text = str(value).removesuffix(".0")
     return int(text) if text.isdecimal() else None
 
 
-def counts(read: object, written: object, total: object) -> tuple[int | None, int | None]:
+def token_counts(read: object, written: object, total: object) -> tuple[int | None, int | None]:
     """Returns the input and output tokens. The rest of a total, such as thinking, is output."""
-    read, written, total = count(read), count(written), count(total)
+    read, written, total = token_count(read), token_count(written), token_count(total)
     if read and written is not None and total:
         written = max(written, total - read)
     return read, written
 
 
-def stop_for(reason: object) -> Literal["done", "length", "refused"]:
+def stop_reason(reason: object) -> Literal["done", "length", "refused"]:
     if reason in ("content_filter", "refusal"):
         return "refused"
     cut_off = ("length", "max_tokens", "model_context_window_exceeded")
     return "length" if reason in cut_off else "done"
 
 
-def credible(completion: Completion) -> Completion:
+def drop_impossible_usage(completion: Completion) -> Completion:
     """Drops figures that cannot be true, so that the call is charged its worst case."""
-    read = count(completion.input_tokens) or None
-    written = count(completion.output_tokens)
+    read = token_count(completion.input_tokens) or None
+    written = token_count(completion.output_tokens)
     if written == 0 and (completion.text or read is None):
         written = None
     cost = completion.cost

@@ -27,7 +27,7 @@ class ListedModel:
     provider: types.Provider
     model: types.ModelInfo
 
-    def dearest(self, context_tokens: int) -> Price | None:
+    def highest_price(self, context_tokens: int) -> Price | None:
         """Returns the highest rates within a day, with cache writes, tiers and peak hours."""
         now = datetime.now(UTC)
         hours = range(_PRICE_HORIZON_HOURS + 1)
@@ -58,7 +58,7 @@ def look_up(
     window = listing.model.context_window if listing else None
     context = options.context_tokens or window or _UNLISTED_CONTEXT
     # The price has to hold for any prompt that the service would accept.
-    listed = listing.dearest(max(context, window) if window else 2**63) if listing else None
+    listed = listing.highest_price(max(context, window) if window else 2**63) if listing else None
     price = options.price or listed
     # A longer reply reserves more money, so a nickname gets one only after it is seen to think.
     thinks = names.may_think(name) and (endpoint.is_azure or not names.is_nickname(name))

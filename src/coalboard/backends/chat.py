@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from coalboard.backends.calls import chat_messages, count, counts, stop_for
+from coalboard.backends.calls import chat_messages, stop_reason, token_count, token_counts
 from coalboard.backends.wire import Wire
 from coalboard.domain.models import Completion, Prompt
 
@@ -29,16 +29,17 @@ async def ask(wire: Wire, prompt: Prompt, **fields: object) -> tuple[Completion,
     choice = reply["choices"][0]
     message = choice["message"]
     usage = reply.get("usage") or {}
-    read, written = counts(*map(usage.get, COUNTS))
+    read, written = token_counts(*map(usage.get, COUNTS))
     refusal = message.get("refusal")
     completion = Completion(
         text=_text_of(refusal or message.get("content")),
-        stop="refused" if refusal else stop_for(choice.get("finish_reason")),
+        stop="refused" if refusal else stop_reason(choice.get("finish_reason")),
         input_tokens=read,
         output_tokens=written,
         version=str(reply.get("model") or ""),
     )
-    return completion, count((usage.get("prompt_tokens_details") or {}).get("cached_tokens")) or 0
+    details = usage.get("prompt_tokens_details") or {}
+    return completion, token_count(details.get("cached_tokens")) or 0
 
 
 def _text_of(content: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from coalboard.backends import catalogue, names
 from coalboard.backends.agent import INSTRUCTION, Agent, AgentFailure, AgentModel, Invocation
-from coalboard.backends.calls import count, stop_for
+from coalboard.backends.calls import stop_reason, token_count
 from coalboard.backends.options import ModelOptions
 from coalboard.domain.models import Completion, Model, Prompt
 
@@ -40,7 +40,7 @@ _CAVEAT = (
 
 def open_backend(name: str, options: ModelOptions) -> Model:
     listing = catalogue.find_listing("anthropic", name) or catalogue.find_listing(
-        "anthropic", names.dearest_claude(name)
+        "anthropic", names.costliest_claude(name)
     )
     agent = Agent(
         id="claude-code",
@@ -51,7 +51,7 @@ def open_backend(name: str, options: ModelOptions) -> Model:
         invoke=_invoke,
         read=_read,
         reads_all_events=True,
-        price=listing.dearest(2**63) if listing else None,
+        price=listing.highest_price(2**63) if listing else None,
     )
     return AgentModel(agent, name, options)
 
@@ -75,7 +75,7 @@ def _read(events: list[dict[str, Any]]) -> Completion | AgentFailure:
         if event.get("type") == "assistant" and not event.get("error")
     ]
     text = "".join(part["text"] for reply in replies for part in reply if part["type"] == "text")
-    stop = stop_for(result.get("stop_reason"))
+    stop = stop_reason(result.get("stop_reason"))
     if any(event.get("refusal_retry") for event in events):
         stop = "refused"
     elif any(event.get("error") == "max_output_tokens" for event in events):
@@ -99,8 +99,8 @@ def _usage(result: dict[str, Any]) -> Completion:
     by_model = result.get("modelUsage") or {}
 
     def total(name: str, plain_name: str) -> int:
-        summed = sum(count(usage.get(name)) or 0 for usage in by_model.values())
-        return summed or count((result.get("usage") or {}).get(plain_name)) or 0
+        summed = sum(token_count(usage.get(name)) or 0 for usage in by_model.values())
+        return summed or token_count((result.get("usage") or {}).get(plain_name)) or 0
 
     cost = result.get("total_cost_usd")
     return Completion(

@@ -33,7 +33,7 @@ class ChatWire(Wire):
         super().__init__(endpoint, fill_gaps)
         self._limit_name = ""
         self._is_limit_lowered = False
-        self._uses_responses = endpoint.names_responses
+        self._uses_responses = endpoint.is_responses_url
 
     async def exchange(self, request: httpx2.Request, body: dict[str, Any]) -> RawResponse:
         wanted = next(body[name] for name in _LIMIT_NAMES if name in body)
@@ -50,10 +50,10 @@ class ChatWire(Wire):
             else:
                 answer = await self.transmit(request, rest | {name: limit})
             if answer.status not in _REFUSALS:
-                return _converted(answer, self._checked)
+                return _converted(answer, self._unless_failed)
             if not responses and _NEEDS_RESPONSES.search(answer.text):
                 self._uses_responses = True
-            elif not responses and not was_renamed and _refuses(name, answer.text):
+            elif not responses and not was_renamed and _refuses_limit_name(name, answer.text):
                 self._limit_name = _NEW_LIMIT if name == _OLD_LIMIT else _OLD_LIMIT
                 was_renamed = True
             elif limit > PLAIN_OUTPUT and _is_too_long(limit, answer.text):
@@ -74,15 +74,15 @@ class ChatWire(Wire):
         }
         return _converted(await self.transmit(request, body, base + RESPONSES_PATH), _as_chat)
 
-    def _checked(self, reply: dict[str, Any]) -> dict[str, Any]:
+    def _unless_failed(self, reply: dict[str, Any]) -> dict[str, Any]:
         """Returns the reply, or raises if a gateway says that its provider failed midway."""
         choice = reply["choices"][0]
         if choice.get("finish_reason") != "error" and not choice.get("error"):
             return reply
-        raise faults.midway(self.endpoint, choice.get("error") or reply.get("error"))
+        raise faults.failed_midway(self.endpoint, choice.get("error") or reply.get("error"))
 
 
-def _refuses(name: str, said: str) -> bool:
+def _refuses_limit_name(name: str, said: str) -> bool:
     """True if the server objects to the limit's name, and not to its size."""
     names_both = all(each in said for each in _LIMIT_NAMES)
     return "too large" not in said and (

@@ -29,7 +29,7 @@ class Endpoint:
     )
     api_version: str = ""
     """Azure's query parameter, which goes with every request."""
-    names_responses: bool = False
+    is_responses_url: bool = False
     """Whether the user's address was that of the Responses API."""
 
     @classmethod
@@ -44,7 +44,7 @@ class Endpoint:
             read_key(BASE_URL_KEY),
             key_header=key_header,
             api_version=parts.query.partition("=")[2],
-            names_responses=parts.path.rstrip("/").endswith(RESPONSES_PATH),
+            is_responses_url=parts.path.rstrip("/").endswith(RESPONSES_PATH),
         )
 
     @property

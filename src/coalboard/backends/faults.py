@@ -67,12 +67,12 @@ def of_status(endpoint: Endpoint, status: int, headers: Mapping[str, str], body:
     return ModelError(f"{host} refused the request {said}", "Check the model's name and limits.")
 
 
-def in_success(endpoint: Endpoint, headers: Mapping[str, str], body: str) -> ModelError | None:
+def error_in_body(endpoint: Endpoint, headers: Mapping[str, str], body: str) -> ModelError | None:
     """Returns the error that a gateway put in the body of a status 200, or None."""
     return _billed(endpoint, 200, headers, body) if _ONLY_ERROR.match(body) else None
 
 
-def midway(endpoint: Endpoint, details: object) -> ModelError:
+def failed_midway(endpoint: Endpoint, details: object) -> ModelError:
     """Returns the error for a reply that its provider broke off after the status 200 was sent."""
     body = json.dumps({"error": details or "the provider failed during the reply"})
     return _billed(endpoint, 502, {}, body)

@@ -8,7 +8,7 @@ EXAMPLES = {"anthropic": "claude-sonnet-5-5", "openai": "gpt-5.5", "google": "ge
 PRICED_AS = {"claude-opus-5-6": "claude-opus-5-5", "claude-sonnet-5-6": "claude-sonnet-5-5"}
 """Models that the price catalogue lacks, each with one that Claude Code bills at the same rates."""
 
-_DEAREST_CLAUDES = {
+_COSTLIEST_CLAUDES = {
     "haiku": "claude-haiku-4-5",
     "sonnet": "claude-sonnet-4-6",
     "opus": "claude-opus-5",
@@ -45,7 +45,7 @@ def is_ollama_cloud(name: str) -> bool:
     return name.lower().endswith(("-cloud", ":cloud"))
 
 
-def dearest_claude(alias: str) -> str:
+def costliest_claude(alias: str) -> str:
     """Returns the costliest model that a Claude Code alias can mean. The default is an Opus."""
-    family = next((family for family in _DEAREST_CLAUDES if family in alias.lower()), "opus")
-    return _DEAREST_CLAUDES[family]
+    family = next((family for family in _COSTLIEST_CLAUDES if family in alias.lower()), "opus")
+    return _COSTLIEST_CLAUDES[family]

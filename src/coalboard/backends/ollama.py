@@ -4,12 +4,12 @@ import os
 import re
 
 from coalboard.backends import chat, faults, names
-from coalboard.backends.calls import chat_messages, count
+from coalboard.backends.calls import chat_messages, token_count
 from coalboard.backends.catalogue import THINKING_OUTPUT
 from coalboard.backends.dialects import ChatWire
 from coalboard.backends.endpoint import Endpoint, read_key, tidy_url
 from coalboard.backends.options import BASE_URL_KEY, FREE, ModelOptions
-from coalboard.backends.served import ServedModel, least_tokens
+from coalboard.backends.served import ServedModel, fewest_tokens
 from coalboard.backends.wire import Wire
 from coalboard.domain.models import Completion, Model, ModelInfo, Prompt
 from coalboard.errors import InputError
@@ -42,7 +42,7 @@ def open_backend(name: str, options: ModelOptions) -> Model:
     wire = Wire(endpoint) if native else ChatWire(endpoint)
 
     async def ask(prompt: Prompt) -> Completion:
-        if (least := least_tokens(prompt)) > context:
+        if (least := fewest_tokens(prompt)) > context:
             raise faults.overflow(f"(at least {least:,} tokens for a context of {context:,}).")
         if native:
             return await _ask_natively(wire, prompt, name, context)
@@ -75,8 +75,8 @@ async def _ask_natively(wire: Wire, prompt: Prompt, name: str, context: int) -> 
     return Completion(
         text=reply["message"]["content"],
         stop="length" if cut_off else "done",
-        input_tokens=count(reply.get("prompt_eval_count")),
-        output_tokens=count(reply.get("eval_count")),
+        input_tokens=token_count(reply.get("prompt_eval_count")),
+        output_tokens=token_count(reply.get("eval_count")),
         version=str(reply.get("model") or ""),
     )
 

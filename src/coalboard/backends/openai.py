@@ -8,7 +8,7 @@ from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers.openai import OpenAIProvider
 
 from coalboard.backends import chat
-from coalboard.backends.calls import counts
+from coalboard.backends.calls import token_counts
 from coalboard.backends.dialects import ChatWire
 from coalboard.backends.endpoint import Endpoint, Vendor
 from coalboard.backends.options import ModelOptions
@@ -46,7 +46,7 @@ def _fill_gaps(reply: dict[str, Any]) -> dict[str, Any]:
     choice = {"index": 0, "finish_reason": "stop", **reply["choices"][0]}
     choice["message"] = {"role": "assistant", **choice["message"]}
     usage = reply.get("usage") or {}
-    read, written = (number or 0 for number in counts(*map(usage.get, chat.COUNTS)))
+    read, written = (number or 0 for number in token_counts(*map(usage.get, chat.COUNTS)))
     usage |= dict(zip(chat.COUNTS, (read, written, read + written), strict=True))
     head = {"id": "", "created": 1, "model": ""}
     return head | reply | {"object": "chat.completion", "choices": [choice], "usage": usage}

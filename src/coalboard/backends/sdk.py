@@ -17,7 +17,7 @@ from pydantic_ai.models import Model as Client
 from pydantic_ai.settings import ModelSettings
 
 from coalboard.backends import catalogue, names
-from coalboard.backends.calls import chat_messages, stop_for
+from coalboard.backends.calls import chat_messages, stop_reason
 from coalboard.backends.endpoint import Endpoint, Vendor
 from coalboard.backends.options import ModelOptions
 from coalboard.backends.served import ServedModel
@@ -65,7 +65,7 @@ def open_vendor(
             return Completion("", "refused")
         return Completion(
             text="".join(part.content for part in response.parts if isinstance(part, TextPart)),
-            stop=stop_for(response.finish_reason),
+            stop=stop_reason(response.finish_reason),
             input_tokens=response.usage.input_tokens,
             output_tokens=response.usage.output_tokens,
             cost=listing.cost(response.usage) if listing else None,

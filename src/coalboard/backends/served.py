@@ -10,7 +10,7 @@ from decimal import Decimal
 import anyio.lowlevel
 
 from coalboard.backends import faults
-from coalboard.backends.calls import credible, with_defaults
+from coalboard.backends.calls import drop_impossible_usage, with_defaults
 from coalboard.backends.catalogue import THINKING_OUTPUT
 from coalboard.backends.wire import REPORTED_COSTS, Wire
 from coalboard.domain.models import Completion, Message, ModelInfo, Prompt
@@ -68,7 +68,7 @@ class ServedModel:
             if self._closed:
                 return
             self._closed = True
-        asyncio.run_coroutine_threadsafe(self._hang_up(), self._loop).result()
+        asyncio.run_coroutine_threadsafe(self._shut_down(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
@@ -80,17 +80,19 @@ class ServedModel:
         try:
             async with asyncio.timeout(prompt.timeout):
                 completion = await self._ask(prompt)
-            return credible(replace(completion, cost=Decimal(sum(costs))) if costs else completion)
+            if costs:
+                completion = replace(completion, cost=Decimal(sum(costs)))
+            return drop_impossible_usage(completion)
         except TimeoutError:
             raise faults.timed_out(self.info.name, prompt.timeout) from None
         except Exception as error:
             # An SDK wraps the wire's errors in its own, and raises anything on a bad body.
-            if fault := _fault_under(error):
+            if fault := _model_error_in(error):
                 raise fault from None
             detail = faults.quote(f"{type(error).__name__}: {error}", endpoint.key)
             raise faults.malformed(endpoint.host, detail) from None
 
-    async def _hang_up(self) -> None:
+    async def _shut_down(self) -> None:
         calls = asyncio.all_tasks() - {asyncio.current_task()}
         for call in calls:
             call.cancel()
@@ -99,7 +101,7 @@ class ServedModel:
         await self._loop.shutdown_asyncgens()
 
 
-def least_tokens(prompt: Prompt) -> int:
+def fewest_tokens(prompt: Prompt) -> int:
     """Returns a low token estimate: one for each word, or for each few letters of a long one."""
     words = prompt.as_text().split()
     return max(len(words), len(" ".join(words)) // _MOST_CHARACTERS_PER_TOKEN)
@@ -113,7 +115,7 @@ def _check_not_truncated(prompt: Prompt, completion: Completion) -> None:
     """
     read = completion.input_tokens or 0
     window = round(read / _WINDOW_STEP) * _WINDOW_STEP
-    if window and abs(read - window) <= _WINDOW_SLACK and read < (least := least_tokens(prompt)):
+    if window and abs(read - window) <= _WINDOW_SLACK and read < (least := fewest_tokens(prompt)):
         raise ModelError(
             f"The server silently truncated the prompt: it read {read:,} tokens "
             f"of at least {least:,}.",
@@ -128,7 +130,7 @@ def _ran_out_while_thinking(completion: Completion) -> bool:
     return completion.stop == "length" and len(visible) < (completion.output_tokens or 0)
 
 
-def _fault_under(error: BaseException | None) -> ModelError | None:
+def _model_error_in(error: BaseException | None) -> ModelError | None:
     while error is not None and not isinstance(error, ModelError):
         error = error.__cause__ or error.__context__
     return error

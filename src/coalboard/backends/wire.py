@@ -21,7 +21,7 @@ FillGaps = Callable[[dict[str, Any]], dict[str, Any]]
 
 _CONNECT_SECONDS = 15
 # The SDKs add headers from the environment, which may hold secrets that are meant for others.
-_KEPT_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version", "anthropic-beta")
+_ALLOWED_HEADERS = ("accept", "content-type", "user-agent", "anthropic-version", "anthropic-beta")
 
 REPORTED_COSTS: ContextVar[list[Decimal]] = ContextVar("reported_costs")
 """Collects the dollars that a gateway states for the current call. The SDKs would drop them."""
@@ -64,9 +64,9 @@ class Wire(httpx2.AsyncClient):
         status, headers, text = await self.exchange(request, json.loads(await request.aread()))
         if not 200 <= status < 300:
             raise faults.of_status(self.endpoint, status, headers, text)
-        if fault := faults.in_success(self.endpoint, headers, text):
+        if fault := faults.error_in_body(self.endpoint, headers, text):
             raise fault
-        return self._readable(text, request)
+        return self._incoming(text, request)
 
     async def exchange(self, request: httpx2.Request, body: dict[str, Any]) -> RawResponse:
         """Gets the server's answer. A subclass adapts the request to its service here."""
@@ -82,7 +82,7 @@ class Wire(httpx2.AsyncClient):
         """Sends one HTTP request with this body, and returns whatever status it gets."""
         host = self.endpoint.host
         try:
-            response = await super().send(self._vetted(request, body, url), stream=True)
+            response = await super().send(self._outgoing(request, body, url), stream=True)
             text = await self._read(response, on_bytes)
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise ModelError(
@@ -98,10 +98,10 @@ class Wire(httpx2.AsyncClient):
             ) from None
         return RawResponse(response.status_code, response.headers, text)
 
-    def _vetted(self, request: httpx2.Request, body: object, url: str | None) -> httpx2.Request:
+    def _outgoing(self, request: httpx2.Request, body: object, url: str | None) -> httpx2.Request:
         """Returns the request with only the allowed headers, and with the endpoint's key."""
         version = {"api-version": self.endpoint.api_version} if self.endpoint.api_version else {}
-        kept = {name: request.headers[name] for name in _KEPT_HEADERS if name in request.headers}
+        kept = {name: request.headers[name] for name in _ALLOWED_HEADERS if name in request.headers}
         return httpx2.Request(
             request.method,
             httpx2.URL(url or request.url).copy_merge_params(version),
@@ -122,7 +122,7 @@ class Wire(httpx2.AsyncClient):
             await response.aclose()
         return body.decode("utf-8-sig", errors="replace")
 
-    def _readable(self, body: str, request: httpx2.Request) -> httpx2.Response:
+    def _incoming(self, body: str, request: httpx2.Request) -> httpx2.Response:
         """Notes the stated cost, and returns the reply with its gaps filled for the client."""
         try:
             reply = json.loads(body)

@@ -43,8 +43,8 @@ class LocalModel(ServedModel):
         self._engine.stop()
 
     async def _chat(self, prompt: Prompt) -> Completion:
-        messages = tuple(replace(turn, text=_defuse(turn.text)) for turn in prompt.messages)
-        prompt = replace(prompt, shared=_defuse(prompt.shared), messages=messages)
+        messages = tuple(replace(turn, text=_split_markers(turn.text)) for turn in prompt.messages)
+        prompt = replace(prompt, shared=_split_markers(prompt.shared), messages=messages)
         completion, _ = await chat.ask(self._wire, prompt, **_SETTINGS)
         text = completion.text.replace(_SPLIT_MARKER, "<")
         return replace(completion, text=text, version=self._weights.name)
@@ -86,5 +86,5 @@ def _describe(name: str, engine: Engine) -> ModelInfo:
     )
 
 
-def _defuse(text: str) -> str:
+def _split_markers(text: str) -> str:
     return _TURN_MARKER.sub(_SPLIT_MARKER, text)

@@ -17,11 +17,6 @@ DIGITS = (
     rf"(?:(?:[1-9][0-9]{{0,2}}(?:{_SEPARATOR}[0-9]{{3}}){{1,300}}(?![0-9])|[0-9]+)(?:\.[0-9]+)?"
     r"|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}(?![0-9]))?"
 )
-LITERAL = re.compile(
-    r"(?<![\w.])(?:[0-9][0-9_]*(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?(?=n?(?![\w.]))"
-    r"|(?<=[0-9]\.[0-9]{2}\.)[0-9]{4}\b"
-)
-"""A number as source code spells it, or the year of a date such as 02.03.2026."""
 SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _FIGURE = re.compile(
     rf"""(?<![\w.])(?P<minus>(?<![)%])[-\u2212])?(?:\\?[$€£¥₹]\ ?(?P<late_minus>[-\u2212])?)?
@@ -94,7 +89,7 @@ class Figure:
 
 
 def read_digits(digits: str) -> Figure | None:
-    """The figure for a match of DIGITS or LITERAL; None past the limit on its length."""
+    """The figure for a match of DIGITS or a number in source code. None if it is too long."""
     if len(digits) > MAX_DIGITS:
         return None
     number = Decimal(re.sub(_SEPARATOR, "", digits))

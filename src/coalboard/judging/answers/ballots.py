@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from coalboard.domain.execution import Execution, Job, Lab, files_used
-from coalboard.domain.replies import Code, Reply, Voice
+from coalboard.domain.execution import Execution, Job, Lab
+from coalboard.domain.replies import Code, Voice
 from coalboard.domain.rulings import Check, Evidence
-from coalboard.judging.answers.copies import fingerprint
 from coalboard.judging.answers.hard_coding import is_hard_coded
 from coalboard.judging.answers.question import Question
 from coalboard.judging.answers.reading import (
@@ -21,16 +20,18 @@ from coalboard.judging.answers.types import Answer, same
 from coalboard.judging.answers.types import parse as parse_answer
 from coalboard.judging.arithmetic import find_equations
 from coalboard.judging.figures import figures_in, readings
-from coalboard.languages.programs import with_printed_result
+from coalboard.languages.programs import (
+    JOINS_WITH_COMMAS,
+    MISSING_MODULE,
+    UNDEFINED_NAME,
+    job_for,
+    program_fingerprint,
+    programs_of,
+)
 from coalboard.text import clip
 
-MAX_PROGRAMS = 4
 _SHOWN = 2000
 _QUOTED = 200
-_MISSING_MODULE = re.compile(r"No module named \S+|Cannot find (?:module|package) \S+")
-_JOINS_WITH_COMMAS = re.compile(
-    r"""['"],['"](?:\.join| ?\+)|(?:sep ?= ?|join\()['"],['"]|\},\$?\{"""
-)
 _SPENT = {
     "cpu": "used up its CPU time",
     "memory": "ran out of memory",
@@ -75,22 +76,6 @@ def cast_ballots(
     return ballots
 
 
-def programs_of(reply: Reply) -> list[Code]:
-    runnable = [
-        replace(code, source=code.source.replace("\u00a0", " "))  # As copied from a web page.
-        for code in reply.code
-        if code.language in ("python", "javascript")
-    ]
-    return [] if reply.abstains else runnable[-MAX_PROGRAMS:]
-
-
-def job_for(program: Code, files: Mapping[str, str]) -> Job:
-    used = files_used(program.source, files)
-    if program.language == "python":
-        return Job("python", with_printed_result(program.source), used)
-    return Job("javascript", program.source, used)
-
-
 @dataclass(frozen=True)
 class _ProgramJudge:
     question: Question
@@ -102,7 +87,7 @@ class _ProgramJudge:
         """The ballot of a reply with programs. Its prose only chooses among what they printed."""
         last, execution = runs[-1]
         steps = [program.source for program, _ in runs if program.language == last.language]
-        if len(steps) > 1 and re.search("NameError|ReferenceError", execution.stderr):
+        if len(steps) > 1 and UNDEFINED_NAME.search(execution.stderr):
             whole = Code(last.language, "\n".join(steps))
             runs = [*runs[:-1], (whole, self.lab.execute(job_for(whole, self.files)))]
         stated = stated_answer(voice.reply.prose, self.question)
@@ -125,14 +110,14 @@ class _ProgramJudge:
             return point if len(readings(comma[0])) == 1 and point in self.all_output else comma[0]
 
         output = execution.stdout if execution.succeeded else ""
-        if _JOINS_WITH_COMMAS.search(program.source) and re.search(r"(?m)(?<!\S)[-\d,]+$", output):
+        if JOINS_WITH_COMMAS.search(program.source) and re.search(r"(?m)(?<!\S)[-\d,]+$", output):
             output = re.sub(",(?! )", ", ", output)
         output = re.sub(r"(?<!\S)-?\d+,\d+$", settle, output.rstrip())
         return printed_answer(output, self.question, prose)
 
     def _graded(self, voice: Voice, answer: Answer, program: Code, execution: Execution) -> Ballot:
         question, prose, job = self.question, voice.reply.prose, job_for(program, self.files)
-        ballot = Ballot(voice.seat, answer, "unrun", fingerprint(program))
+        ballot = Ballot(voice.seat, answer, "unrun", program_fingerprint(program))
         shown, stated = clip(str(answer), _QUOTED), stated_answer(prose, question)
         repairs = {}
         if answer.type.name == "text" or question.kind not in ("", answer.type.name):
@@ -163,13 +148,13 @@ def _from_failure(seat: str, stated: Answer | None, program: Code, execution: Ex
         note = f"The program of {seat} was not run to its end: {obstacle}"
         starved = execution.end == "unavailable"
         evidence = Evidence(checks=(check,), not_checked=(note,), starved=starved)
-        return Ballot(seat, stated, "unrun", fingerprint(program), evidence=evidence)
+        return Ballot(seat, stated, "unrun", program_fingerprint(program), evidence=evidence)
     if execution.succeeded:
         check = program_check(
             seat, program, execution, "inconclusive", "The program printed no value."
         )
         evidence = Evidence(checks=(check,))
-        return Ballot(seat, stated, "unrun", fingerprint(program), evidence=evidence)
+        return Ballot(seat, stated, "unrun", program_fingerprint(program), evidence=evidence)
     error = execution.stderr.strip()
     cause = _SPENT.get(execution.end) or f"failed with exit code {execution.exit_code}"
     check = program_check(seat, program, execution, "failed", f"The program {cause}.")
@@ -183,7 +168,7 @@ def _obstacle(execution: Execution) -> str:
         return "it met the wall-clock limit."
     if execution.end == "unavailable":
         return execution.stderr.strip() or "there is no sandbox."
-    missing = None if execution.succeeded else _MISSING_MODULE.search(execution.stderr[-_SHOWN:])
+    missing = None if execution.succeeded else MISSING_MODULE.search(execution.stderr[-_SHOWN:])
     return f"{missing[0]}." if missing else ""
 
 

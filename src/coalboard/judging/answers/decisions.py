@@ -6,12 +6,13 @@ from dataclasses import replace
 from coalboard.domain.execution import Lab
 from coalboard.domain.replies import Task, Voice
 from coalboard.domain.rulings import Camp, Check, Evidence, Position, Verdict
-from coalboard.judging.answers.ballots import job_for, program_check, programs_of
+from coalboard.judging.answers.ballots import program_check
 from coalboard.judging.answers.choices import group_by_choice
 from coalboard.judging.answers.citations.checker import CitationChecker
 from coalboard.judging.answers.reading import marked_answer
 from coalboard.judging.answers.tasks import decision_fields
 from coalboard.judging.arithmetic import find_equations
+from coalboard.languages.programs import FAILED_ASSERTION, job_for, programs_of
 from coalboard.text import clip
 
 _LONGEST = 1500
@@ -89,7 +90,7 @@ def _checks(voice: Voice, task: Task, lab: Lab) -> list[Check]:
         last = clip((done.stdout if done.succeeded else done.stderr).strip().split("\n")[-1], 200)
         summary = f"The program {'ran' if done.succeeded else 'stopped'}: {last or 'no output'}"
         check = program_check(voice.seat, program, done, "inconclusive", summary)
-        if "assert" in program.source and (done.succeeded or "AssertionError" in done.stderr):
+        if "assert" in program.source and (done.succeeded or FAILED_ASSERTION in done.stderr):
             check = replace(check, outcome="passed" if done.succeeded else "failed")
         checks.append(check)
     return checks

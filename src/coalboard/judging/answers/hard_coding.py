@@ -12,13 +12,17 @@ from functools import partial
 from coalboard.domain.execution import Execution, Job, Lab, Limits
 from coalboard.judging.answers.question import Question
 from coalboard.judging.answers.types import Answer
-from coalboard.judging.figures import LITERAL, Figure, figures_in, read_digits, trimmed, written
+from coalboard.judging.figures import Figure, figures_in, read_digits, trimmed, written
+from coalboard.languages.programs import (
+    COMMENT,
+    FAILED_ASSERTION,
+    LOOP_OR_CALL,
+    NUMBER,
+    SHORT_STRING,
+)
 
-_STRING = re.compile(r"""(['"])([^'"\\\n]{2,200})\1""")
-_COMMENT = re.compile(r"(?:^|[ \t])#.*|^[ \t]*//.*", re.MULTILINE)
 _NEUTRAL = frozenset(map(Fraction, (0, 1, 100)))
 _UNITS = frozenset(map(Fraction, (7, 12, 24, 52, 60, 365, 366, 1000, 1024, 3600, 86_400)))
-_DOES_WORK = re.compile(r"\b(?:for|while)\b|(?<!print)(?<!console\.log)(?<=\w)\(")
 _OTHER_DIGITS = str.maketrans("123456789", "212567898")
 _SINGLE_CHANGES = 6
 _PROBE = Limits(cpu_seconds=1.0)
@@ -29,7 +33,7 @@ _Change = Callable[[str], str]
 
 def literals(source: str) -> frozenset[Fraction]:
     """The numbers that a program spells out, outside its comments."""
-    found = map(read_digits, LITERAL.findall(_COMMENT.sub("", source)))
+    found = map(read_digits, NUMBER.findall(COMMENT.sub("", source)))
     return frozenset(figure.value for figure in found if figure)
 
 
@@ -58,7 +62,7 @@ def is_hard_coded(
         unmoved = [_gist(text, answer) for text in (*spellings, *map(change, spellings))]
         has_moved = other and all(_gist(t, answer) not in unmoved for t in (other.text, str(other)))
         # Words that are printed once the assertions hold may be no more than "all passed".
-        if has_moved or ("AssertionError" in probe.stderr and answer.type.name != "choice"):
+        if has_moved or (FAILED_ASSERTION in probe.stderr and answer.type.name != "choice"):
             return False
     return True
 
@@ -71,10 +75,10 @@ def _is_fixed_number(
     read: Callable[[Execution], Answer | None],
 ) -> bool:
     held = literals(job.source)
-    spelled = held | {abs(each.value) for each in figures_in(_COMMENT.sub("", job.source))}
+    spelled = held | {abs(each.value) for each in figures_in(COMMENT.sub("", job.source))}
     echoes = {value for value in spelled if _shows_as(value, figure)}
     inputs = (held & question.given if question.stated else held) - echoes
-    if not question.stated and not _DOES_WORK.search(job.source):
+    if not question.stated and not LOOP_OR_CALL.search(job.source):
         inputs &= question.given | _UNITS  # Bare sums on figures that nobody gave.
         if not inputs:
             return True
@@ -90,7 +94,7 @@ def _is_fixed_number(
         probe = run(replace(job, source=_with_numbers(changes, job.source)))
         other = read(probe)
         has_moved = other and figure.value not in {each.value for each in figures_in(other.text)}
-        if has_moved or probe.end == "cpu" or "AssertionError" in probe.stderr:
+        if has_moved or probe.end == "cpu" or FAILED_ASSERTION in probe.stderr:
             return False
         ran |= probe.succeeded
     # Crashes show that the figures were used, but not that they led to one that is spelled out.
@@ -116,7 +120,7 @@ def _gist(text: str, answer: Answer) -> list[str]:
 def _changes_for(source: str, answer: str, question: Question) -> Iterator[_Change]:
     """Edits of the task's figures and words, enough of them to flip a yes or a no."""
     held, shown = literals(source), literals(answer)
-    is_open = not question.stated and _DOES_WORK.search(source)
+    is_open = not question.stated and LOOP_OR_CALL.search(source)
     inputs = held if is_open else held & question.given
     if shown <= held and not shown <= question.given:
         inputs -= shown
@@ -124,7 +128,9 @@ def _changes_for(source: str, answer: str, question: Question) -> Iterator[_Chan
     far = [{v: new} for v in few for new in (v + _unit(v), 10 * v, *map(Fraction, (1, 2, 4)))]
     for changes in (*_number_changes(sorted(inputs)), *far) if inputs else ():
         yield partial(_with_numbers, changes)
-    quoted = dict.fromkeys(text for _, text in _STRING.findall(source) if text in question.text)
+    quoted = dict.fromkeys(
+        text for _, text in SHORT_STRING.findall(source) if text in question.text
+    )
     for text in [each for each in quoted if re.search(r"[^\W\d]", each)][:_SINGLE_CHANGES]:
         for new in (f"z{text}q", f"a{text}", text[0] * 2):
             yield partial(_with_words, text, new)
@@ -150,7 +156,7 @@ def _with_numbers(changes: Mapping[Fraction, Fraction], text: str) -> str:
         is_padded = re.match(r"0\d", match[0])
         return written(changes[figure.value], places).zfill(2 if is_padded else 0)
 
-    return LITERAL.sub(change, text)
+    return NUMBER.sub(change, text)
 
 
 def _with_words(old: str, new: str, text: str) -> str:

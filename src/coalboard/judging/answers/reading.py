@@ -6,6 +6,7 @@ from itertools import takewhile
 from coalboard.judging.answers.question import Question
 from coalboard.judging.answers.types import Answer, AnswerType, parse, same
 from coalboard.judging.figures import figures_in, find_figures
+from coalboard.languages.programs import NULLS, without_reprs
 
 LONGEST_ANSWER = 20_000
 _LONGEST_SENTENCE = 2000
@@ -28,7 +29,6 @@ _INEQUALITY = re.compile(r"[^:=]*[<>!]= ?\S+(?: \D*)?$")
 _SAID = re.compile(r"([^\W\d][^:=\n]{0,120}) (?:is|are|be|ist|sind|beträgt|es|son) (.*\d.*)")
 _CLAUSE_END = re.compile(r"[,;.:] | [(\u2013\u2014-]")
 _NO_AMOUNT = re.compile(r"\b\d{1,4}([./-])\d{1,4}\1\d{1,4}\b|\b\d\d?:\d\d\b")
-_REPR = re.compile(r"\b(?:np\.\w+|Decimal)\('?([^()']+)'?\)|\bFraction\((-?\d+), (\d+)\)")
 
 
 def marked_answer(prose: str) -> str:
@@ -59,7 +59,7 @@ def printed_answer(output: str, question: Question, prose: str = "") -> Answer |
     that no type can read comes back whole, as the base type.
     """
     lines = _lines(output)
-    if not lines or lines[-1] in ("None", "undefined", "null"):
+    if not lines or lines[-1] in NULLS:
         return None
     marks = list({mark[1] for mark in _LABEL.finditer("\n".join(lines)) if mark[1]})
     if len(marks) == 1 and not _ends_in_a_list(lines):
@@ -123,8 +123,7 @@ def _read(text: str, question: Question) -> Answer | None:
     """The value that the text holds, with nothing around it but a label or the task's words."""
     if len(text) > LONGEST_ANSWER:
         return None
-    text = _REPR.sub(lambda match: match[1] or f"{match[2]}/{match[3]}", text)
-    text = re.sub(r"\\text\{([^{}]*)\}", r"\1", text).strip("*_` ")
+    text = re.sub(r"\\text\{([^{}]*)\}", r"\1", without_reprs(text)).strip("*_` ")
     text = re.sub(r"^\$(.+)\$$|^\\\((.+)\\\)$|^['\"]([^'\"]+)['\"]$", r"\1\2\3", text.rstrip(".!"))
     spellings = [text.strip("*_` ")]
     if (named := _NAMED.fullmatch(spellings[0])) and _is_an_option(named[1], question):

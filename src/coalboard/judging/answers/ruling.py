@@ -11,17 +11,18 @@ from coalboard.judging import code
 from coalboard.judging.answers.decisions import rule_on_decision
 from coalboard.judging.answers.files import named_files
 from coalboard.judging.answers.queries import rule_on_query
-from coalboard.judging.answers.tasks import QUERIES, with_replies
+from coalboard.judging.answers.tasks import with_replies
 from coalboard.judging.answers.text import rule_on_text
 from coalboard.judging.answers.types import all_types
 from coalboard.judging.answers.values import rule_on_value
 from coalboard.judging.gates import check_quoted
+from coalboard.languages.wrappers import QUERY_KINDS
 from coalboard.text import clip
 
 
 def check_kind(kind: str, *others: str) -> None:
     """Raises InputError unless the kind is empty, one that `--kind` takes, or among `others`."""
-    kinds = [*sorted(each.name for each in all_types()), "code", *QUERIES, "text", "decision"]
+    kinds = [*sorted(each.name for each in all_types()), "code", *QUERY_KINDS, "text", "decision"]
     if kind and kind not in (*kinds, *others):
         mend = f"Use one of {', '.join((*kinds, *others))}."
         raise InputError(f"There is no `kind` named {clip(kind, 40)!r}.", mend)
@@ -33,7 +34,7 @@ def rule_on_answers(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor)
     task = replace(task, files=task.files or named_files(task.sources, lab))
     if task.kind == "code":
         verdict = code.rule_on_code(task, voices, lab, rigor)
-    elif task.kind in QUERIES:
+    elif task.kind in QUERY_KINDS:
         verdict = rule_on_query(task, voices, lab, rigor)
     elif task.kind == "decision":
         verdict = rule_on_decision(task, voices, lab)

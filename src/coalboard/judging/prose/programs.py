@@ -1,7 +1,7 @@
 """Runs a seat's program about a document, and checks its inputs and its result."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import permutations
@@ -12,7 +12,7 @@ from coalboard.domain.replies import Code, Report
 from coalboard.domain.rulings import Check
 from coalboard.judging.answers.question import read_question
 from coalboard.judging.answers.types.date import MONTHS
-from coalboard.judging.figures import DecimalMark, Figure, read_digits
+from coalboard.judging.figures import DecimalMark, Figure
 from coalboard.judging.prose.passages import DocumentText
 from coalboard.judging.prose.values import (
     Measure,
@@ -22,7 +22,7 @@ from coalboard.judging.prose.values import (
     may_state,
     values_in,
 )
-from coalboard.languages.programs import with_plain_asserts
+from coalboard.languages.programs import spelled_values, with_plain_asserts
 from coalboard.runners import ProjectFiles, run_test
 
 _CONSTANTS = frozenset(
@@ -31,12 +31,6 @@ _CONSTANTS = frozenset(
 ).union(
     (Fraction(10) ** power for power in range(-12, 13)),
     (Fraction(1024) ** power for power in range(1, 5)),
-)
-_TOKEN = re.compile(
-    r"""(?P<quote>["'`])(?P<text>.*?)(?P=quote)|#.*|^\s*//.*|;\s*//.*"""
-    r"|(?P<date>\bdate(?:time)?\(\s*\d{4},\s*\d+,\s*\d+)"
-    r"|(?<![\w.])(?P<number>\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)",
-    re.MULTILINE,
 )
 _HEDGE = re.compile(
     r"[~≈]|\b(?:about|around|roughly|approx\w*|nearly|almost|some|over|under|(?:more|less) than"
@@ -56,7 +50,7 @@ class Recomputation:
 
 def recompute(report: Report, code: Code, document: DocumentText, lab: Lab) -> Recomputation:
     """Runs the program. Its value counts only if it differs under each reading of the document."""
-    source = with_plain_asserts(code.source) if code.language == "python" else code.source
+    source = with_plain_asserts(code)
     result = run_test(lab, ProjectFiles.of(document.target), Code(code.language, source))
     compared = result.failure.compared if result.failure and result.failure.is_assertion else None
     last_line = "".join(result.printed.strip().splitlines()[-1:])[:_LONGEST_OUTPUT]
@@ -73,7 +67,7 @@ def recompute(report: Report, code: Code, document: DocumentText, lab: Lab) -> R
     marks = document.marks(report.line)
     passage = document.sentences_at(report.line, report.accusation.quote)
     stated = [value for mark in marks for value in values_in(passage, mark)]
-    inputs = list(_literals(source))
+    inputs = [value for text in spelled_values(source) for value in values_in(text)]
     if PurePosixPath(document.path).name not in source or inputs:
         known = _DocumentFigures(document.around(report.line), marks, stated)
         if missing := next((each for each in inputs if not known.allows(each)), None):
@@ -135,17 +129,6 @@ class _DocumentFigures:
         ones = [Measure(Figure(Fraction(1)), each.unit) for each in self._stated[:12]]
         factors = filter(None, (one.in_unit_of(other) for one, other in permutations(ones, 2)))
         return any(abs(value.figure.value / factor - 1) < Fraction(1, 100) for factor in factors)
-
-
-def _literals(source: str) -> Iterator[Value]:
-    """The numbers and dates that a program spells out, also as whole strings."""
-    for token in _TOKEN.finditer(source):
-        if token["number"] and (figure := read_digits(token["number"].replace("_", ""))):
-            yield Measure(figure)
-        elif token["date"] or re.fullmatch(r"[$€£]?\d[^{}%]{0,24}%?", token["text"] or ""):
-            yield from values_in(token["date"] or token["text"])
-        for interpolated in re.findall(r"\{([^{}:]*)", token["text"] or ""):
-            yield from _literals(interpolated)
 
 
 def _is_literal(value: Value, inputs: Sequence[Value]) -> bool:

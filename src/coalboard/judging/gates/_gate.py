@@ -52,6 +52,12 @@ class Rule:
     reason: str
     """Why a finding under this rule has its status."""
 
+    def doubted(self, reason: str | None, severity: Severity = "low") -> "Rule":
+        """The rule lowered to `suspected` for this reason. With no reason it is unchanged."""
+        if not reason:
+            return self
+        return replace(self, status="suspected", severity=severity, reason=reason)
+
 
 @dataclass(frozen=True)
 class File:
@@ -104,8 +110,7 @@ class File:
         """A finding on this file. The claim must name no line number, since it is fingerprinted."""
         line = max(1, min(line, len(self.lines) - self.text.endswith("\n")))
         if _SAMPLE_PATH.search(self.path):
-            reason = "A test's input or an issue form may be like this on purpose."
-            rule = replace(rule, status="suspected", severity="low", reason=reason)
+            rule = rule.doubted("A test's input or an issue form may be like this on purpose.")
         return Finding(
             rule.status,
             rule.name,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from coalboard.domain.rulings import Finding
 from coalboard.judging.gates._gate import File, Gate, Rule
@@ -25,9 +24,10 @@ def malformed(
     elif _is_template(file, line):
         gate.skip(file.path, f"it is a template, and not yet {language}")
         return
-    rule = replace(_RULE, status="suspected", severity="low", reason=doubt) if doubt else _RULE
     why = re.sub(r" ?\((?:detected )?at [^()]*\)| on line \d+", "", why)
-    yield file.finding(rule, line, f"This is not valid {language}: {why.rstrip('.')}.")
+    yield file.finding(
+        _RULE.doubted(doubt), line, f"This is not valid {language}: {why.rstrip('.')}."
+    )
 
 
 def _is_template(file: File, line: int) -> bool:

@@ -122,7 +122,14 @@ def blank(match: re.Match[str]) -> str:
 
 
 def _in_html(pattern: re.Pattern[str], text: str, line: int) -> Iterator[tuple[re.Match[str], int]]:
-    text, counted_to = _HTML_COMMENT.sub(blank, text), 0
+    return matches_with_lines(pattern, _HTML_COMMENT.sub(blank, text), line)
+
+
+def matches_with_lines(
+    pattern: re.Pattern[str], text: str, line: int = 1
+) -> Iterator[tuple[re.Match[str], int]]:
+    """Each match with the line on which it starts. `line` is the number of the text's first."""
+    counted_to = 0
     for match in pattern.finditer(text):
         line += text.count("\n", counted_to, match.start())
         counted_to = match.start()

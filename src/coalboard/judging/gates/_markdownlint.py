@@ -3,12 +3,14 @@
 import posixpath
 import re
 import tomllib
-from bisect import bisect_right
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
 from coalboard.judging.gates._gate import File, NotCheckedError, Project
+from coalboard.judging.gates._markdown import matches_with_lines
 from coalboard.judging.gates.data_syntax import without_comments
 
 _NAMES = {
@@ -33,9 +35,9 @@ class Markdownlint:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._parsed: dict[str, Mapping[str, Any]] = {}
+        self._settings = cache(self._read_settings)
 
-    def lines_off(self, file: File, rule: str) -> "LinesOff":
+    def lines_off(self, file: File, rule: str) -> Container[int]:
         """The lines on which the rule is off. Raises NotCheckedError for unreadable settings."""
         is_on = True
         for folder in reversed(PurePosixPath(file.path).parents):
@@ -46,11 +48,11 @@ class Markdownlint:
                 is_on = self._is_on(rule, options.get("config"), str(folder), is_on)
                 ignored += map(str, options.get("ignores") or ())
             if _matches(ignored, relative):
-                return LinesOff("", rule, is_on=False)
+                return range(len(file.lines) + 1)
             for name in reversed(_RULE_FILES):
                 if settings := self._settings(str(folder / name)):
                     is_on = self._is_on(rule, settings, str(folder), True)
-        return LinesOff(file.text, rule, is_on)
+        return _lines_off(file, rule, is_on)
 
     def _is_on(self, rule: str, settings: Any, folder: str, is_on: bool, depth: int = 0) -> bool:
         if not isinstance(settings, Mapping):
@@ -64,51 +66,46 @@ class Markdownlint:
     def _text(self, path: str) -> str:
         return self._project.read(path) if path in self._project.paths else ""
 
-    def _settings(self, path: str) -> Mapping[str, Any]:
-        if path not in self._parsed:
-            text = self._text(path)
-            if text and path.endswith(("cjs", "mjs", ".js")):
-                # A script is not run, but its literal settings can be read.
-                found = re.findall(r"""([\w-]+)["']?\s*:\s*(true|false)""", text)
-                flags = {name: value == "true" for name, value in found}
-                self._parsed[path] = {**flags, "config": flags}
-            elif path.endswith("package.json"):
-                is_used = '"markdownlint-cli2"' in text
-                options = _parse(text, path).get("markdownlint-cli2") if is_used else None
-                self._parsed[path] = options if isinstance(options, Mapping) else {}
+    def _read_settings(self, path: str) -> Mapping[str, Any]:
+        text = self._text(path)
+        if text and path.endswith(("cjs", "mjs", ".js")):
+            # A script is not run, but its literal settings can be read.
+            found = re.findall(r"""([\w-]+)["']?\s*:\s*(true|false)""", text)
+            flags = {name: value == "true" for name, value in found}
+            return {**flags, "config": flags}
+        if path.endswith("package.json"):
+            is_used = '"markdownlint-cli2"' in text
+            options = _parse(text, path).get("markdownlint-cli2") if is_used else None
+            return options if isinstance(options, Mapping) else {}
+        return _parse(text, path) if text else {}
+
+
+def _lines_off(file: File, rule: str, is_on: bool) -> set[int]:
+    """The lines on which the rule is off, once the file's own comments have changed `is_on`."""
+    actions = defaultdict(list)
+    for match, line in matches_with_lines(_COMMENT, file.text):
+        names = match["rest"].lower().replace(",", " ").split()
+        action = match["action"].lower()
+        if action == "configure-file":
+            is_on = _setting(rule, _parse(match["rest"], "its comment"), is_on)
+        elif names and set(names).isdisjoint(_NAMES[rule]):
+            continue
+        elif action.endswith("-file"):
+            is_on = action == "enable-file"
+        else:
+            actions[line].append(action)
+    off, captured = set(), is_on
+    for line in range(1, len(file.lines) + 1):
+        for action in actions.get(line, ()):
+            if action.endswith("-line"):
+                off.add(line + ("next" in action))
+            elif action == "capture":
+                captured = is_on
             else:
-                self._parsed[path] = _parse(text, path) if text else {}
-        return self._parsed[path]
-
-
-class LinesOff:
-    """The lines of a file on which a rule is off, given the file's own comments."""
-
-    def __init__(self, text: str, rule: str, is_on: bool) -> None:
-        comments, line, counted_to = [], 1, 0
-        for match in _COMMENT.finditer(text):
-            line, counted_to = line + text.count("\n", counted_to, match.start()), match.start()
-            names = match["rest"].lower().replace(",", " ").split()
-            action = match["action"].lower()
-            if action == "configure-file":
-                is_on = _setting(rule, _parse(match["rest"], "its comment"), is_on)
-            elif names and set(names).isdisjoint(_NAMES[rule]):
-                continue
-            elif action.endswith("-file"):
-                is_on = action == "enable-file"
-            else:
-                comments.append((line, action))
-        self._single = {n + ("next" in action) for n, action in comments if "line" in action}
-        self._starts, self._states, captured = [0], [is_on], is_on
-        for line, action in comments:
-            if action == "capture":
-                captured = self._states[-1]
-            elif "line" not in action:
-                self._starts.append(line)
-                self._states.append(captured if action == "restore" else action == "enable")
-
-    def __contains__(self, line: int) -> bool:
-        return line in self._single or not self._states[bisect_right(self._starts, line) - 1]
+                is_on = captured if action == "restore" else action == "enable"
+        if not is_on:
+            off.add(line)
+    return off
 
 
 def _setting(rule: str, settings: Mapping[str, Any], is_on: bool) -> bool:

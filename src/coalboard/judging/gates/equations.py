@@ -18,11 +18,8 @@ _WRONG = Rule(
     "document",
     "It was recomputed exactly, allowing for rounding at the stated precision.",
 )
-_AMBIGUOUS = replace(
-    _WRONG,
-    status="suspected",
-    severity="low",
-    reason="It does not hold as plain arithmetic, but the text may mean something else.",
+_AMBIGUOUS = _WRONG.doubted(
+    "It does not hold as plain arithmetic, but the text may mean something else."
 )
 _PRESENTS_AS_WRONG = re.compile(
     r"\b(?:wrong(?:ly)?|incorrect(?:ly)?|mistakes?|erroneous|false|fallacy|true or|spot the|bad"

@@ -1,7 +1,6 @@
 """The examples in docstrings and JSDoc comments, run in the sandbox."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from coalboard.domain.rulings import Finding
 from coalboard.judging.examples import suites
@@ -52,9 +51,8 @@ class Examples(Gate):
         runner = ExampleRunner(project.files, project.lab)
         for wrong in runner.wrong_examples([s for s in self._suites.values() if s.groups]):
             check = wrong.check("docstring" if wrong.suite.module else "comment")
-            doubtful = replace(_WRONG, status="suspected", severity="low", reason=wrong.doubt)
-            file, rule = project.file(wrong.suite.path), doubtful if wrong.doubt else _WRONG
-            yield file.finding(rule, wrong.case.line, check.summary, check)
+            file = project.file(wrong.suite.path)
+            yield file.finding(_WRONG.doubted(wrong.doubt), wrong.case.line, check.summary, check)
         self.starved = runner.starved
         for place, why in runner.not_run:
             self.skip(place, why)

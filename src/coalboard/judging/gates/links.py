@@ -117,7 +117,7 @@ class Links(Gate):
         # A site may serve a page from another folder than its source, and add files of its own.
         site_may_serve = in_site and (link.raw_html or any(map(exists, from_above)))
         if is_page or address.startswith("/") or site_may_serve:
-            return replace(_DEAD_LINK, status="suspected", severity="low", reason=_GENERATED)
+            return _DEAD_LINK.doubted(_GENERATED)
         return _DEAD_LINK
 
 

@@ -1,7 +1,6 @@
 """Imports and links, anywhere in the project, of something that the audited diff removed."""
 
 import posixpath
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -43,16 +42,14 @@ def _broken_imports(target: Target, touched: list[str], now: Modules, before: Mo
         if len(text) > FILE_CHARACTERS or not _may_import(path, text, clues):
             continue
         file = File(path, text)
-        for loss in now.losses(file, before):
-            rule = _REMOVED
+        for line, module, name, doubt in now.broken_imports(file, before):
             # A module may have become a dependency, or a file that the build makes.
-            is_supplied = not loss.name and module_name(loss.path) in added
-            if doubt := loss.doubt or ("The project's settings now name it." * is_supplied):
-                rule = replace(rule, status="suspected", severity="medium", reason=doubt)
-            what = f"`{loss.name}` from {loss.path}" if loss.name else loss.path
+            if not doubt and not name and module_name(module) in added:
+                doubt = "The project's settings now name it."
+            what = f"`{name}` from {module}" if name else module
             claim = f"The change removes {what}, which this file still imports."
-            if loss.path in touched or loss.name:
-                findings.append(replace(file.finding(rule, loss.line, claim), introduced=True))
+            if module in touched or name:
+                findings.append(file.finding(_REMOVED.doubted(doubt, "medium"), line, claim))
     return _evidence(f"imports of {counted(len(clues), 'changed module')}", findings)
 
 
@@ -96,12 +93,13 @@ def _broken_links(target: Target, touched: list[str], now: Project, before: Proj
     ]
     if not linking:
         return Evidence()
-    old = Counter((each.path, each.claim) for each in run(before, linking, [Links]).findings)
+    old = {(each.path, each.claim) for each in run(before, linking, [Links]).findings}
     found = run(now, linking, [Links]).findings
-    new = [replace(each, introduced=True) for each in found if not old[each.path, each.claim]]
+    new = [each for each in found if (each.path, each.claim) not in old]
     return _evidence(f"links to changed files, in {counted(len(linking), 'other page')}", new)
 
 
 def _evidence(subject: str, findings: list[Finding]) -> Evidence:
     summary = f"{subject}: {counted(len(findings), 'finding')}"
-    return Evidence(tuple(findings), (gate_check(summary, findings),))
+    introduced = tuple(replace(each, introduced=True) for each in findings)
+    return Evidence(introduced, (gate_check(summary, findings),))

@@ -1,6 +1,6 @@
 """What the check of removed imports needs to know about one language's modules."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import ClassVar, NamedTuple
 
 from coalboard.judging.gates._gate import File, Project
@@ -11,19 +11,11 @@ CONDITIONAL = "The import stands under a condition, and may never run."
 class Import(NamedTuple):
     line: int
     module: str
-    """As the file spells it."""
+    """As the file spells it. In a broken import, the path of the file that it meant."""
     name: str = ""
     """The name that is taken from the module, if any."""
     doubt: str = ""
     """Why the import may never run, or may be served from elsewhere."""
-
-
-class Loss(NamedTuple):
-    line: int
-    path: str
-    name: str
-    """Empty where the whole module is gone."""
-    doubt: str
 
 
 class Modules:
@@ -45,6 +37,7 @@ class Modules:
         raise NotImplementedError
 
     def read_exports(self, file: File) -> frozenset[str] | None:
+        """The work behind `exports`, which caches it."""
         raise NotImplementedError
 
     def exports(self, path: str) -> frozenset[str] | None:
@@ -55,21 +48,16 @@ class Modules:
                 self._exports[path] = self.read_exports(self.project.file(path))
         return self._exports[path]
 
-    def losses(self, file: File, before: "Modules") -> Iterator[Loss]:
-        """The file's imports that work in `before`, and not in this version."""
-        seen = set()
+    def broken_imports(self, file: File, before: "Modules") -> Iterable[Import]:
+        """The file's imports that work in `before` and not in this version, each once."""
+        broken: dict[tuple[str, str], Import] = {}
         for each in self.imports(file):
-            if loss := self._loss(each, file.path, before):
-                yield from [] if (loss.path, loss.name) in seen else [loss]
-                seen.add((loss.path, loss.name))
-
-    def _loss(self, wanted: Import, importer: str, before: "Modules") -> Loss | None:
-        if not (old := before.resolve(wanted.module, importer)):
-            return None
-        if not (new := self.resolve(wanted.module, importer)):
-            return Loss(wanted.line, old, "", wanted.doubt)
-        if wanted.name not in (before.exports(old) or ()):
-            return None
-        offered = self.exports(new)
-        is_lost = offered is not None and wanted.name not in offered
-        return Loss(wanted.line, old, wanted.name, wanted.doubt) if is_lost else None
+            if not (old := before.resolve(each.module, file.path)):
+                continue
+            if not (new := self.resolve(each.module, file.path)):
+                broken.setdefault((old, ""), each._replace(module=old, name=""))
+            elif each.name in (before.exports(old) or ()):
+                offered = self.exports(new)
+                if offered is not None and each.name not in offered:
+                    broken.setdefault((old, each.name), each._replace(module=old))
+        return broken.values()

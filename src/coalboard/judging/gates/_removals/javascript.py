@@ -1,13 +1,14 @@
 """The imports of JavaScript and TypeScript, and the names that such a module offers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tree_sitter import Node
 
 from coalboard.judging.gates._gate import File
 from coalboard.judging.gates._removals.imports import CONDITIONAL, Import, Modules
-from coalboard.languages.javascript_syntax import names_bound_by, parts
+from coalboard.judging.gates._script import part
+from coalboard.languages.javascript_syntax import field, names_bound_by, parts
 from coalboard.languages.syntax import ancestors, line_of, text_of, walk
 from coalboard.runners.node_imports import resolve
 
@@ -20,7 +21,7 @@ class ScriptModules(Modules):
 
     def imports(self, file: File) -> Iterator[Import]:
         for node in walk(file.script):
-            source = node.child_by_field_name("source")
+            source = field(node, "source")
             if source and node.type in ("import_statement", "export_statement"):
                 for line, name in [(line_of(node), ""), *_named_imports(node)]:
                     yield Import(line, text_of(source)[1:-1], name)
@@ -40,7 +41,7 @@ class ScriptModules(Modules):
             return None
         names: set[str] = set()
         for node in walk(file.script):
-            found: list[str] | frozenset[str] | None = []
+            found: Collection[str] | None = []
             if node.type == "export_statement":
                 found = self._exported(node, file.path)
             elif node.type in ("identifier", "member_expression") and _is_exports(node):
@@ -50,10 +51,10 @@ class ScriptModules(Modules):
             names.update(found)
         return frozenset(names) if names or "export" in file.text else None
 
-    def _exported(self, statement: Node, path: str) -> list[str] | frozenset[str] | None:
+    def _exported(self, statement: Node, path: str) -> Collection[str] | None:
         kinds = {child.type: child for child in statement.children}
         if "*" in kinds:
-            source = text_of(statement.child_by_field_name("source"))[1:-1]
+            source = text_of(field(statement, "source"))[1:-1]
             return self.exports(self.resolve(source, path))
         if "default" in kinds:
             return ["default"]
@@ -67,7 +68,7 @@ class ScriptModules(Modules):
 def _named_imports(statement: Node) -> Iterator[tuple[int, str]]:
     for node in walk(statement):
         if node.type in ("import_specifier", "export_specifier"):
-            yield line_of(node), text_of(node.child_by_field_name("name"))
+            yield line_of(node), text_of(field(node, "name"))
         elif node.type == "identifier" and node.parent and node.parent.type == "import_clause":
             yield line_of(node), "default"
 
@@ -76,19 +77,19 @@ def _required(node: Node) -> str:
     """The module of a call such as `require("./a")` or `import("./a")`, or the empty string."""
     if node.type != "call_expression":
         return ""
-    arguments = node.child_by_field_name("arguments")
+    arguments = field(node, "arguments")
     first = arguments.named_children[0] if arguments and arguments.named_children else None
-    is_import = text_of(node.child_by_field_name("function")) in ("require", "import")
+    is_import = text_of(field(node, "function")) in ("require", "import")
     return text_of(first)[1:-1] if is_import and first and first.type == "string" else ""
 
 
 def _destructured(call: Node) -> Iterator[str]:
     """The names in `const {a, b: c} = require(…)`. One with a default value may be absent."""
     holder = next((each for each in ancestors(call) if each.type != "await_expression"), None)
-    pattern = holder.child_by_field_name("name") if holder else None
+    pattern = field(holder, "name")
     for each in pattern.named_children if pattern and pattern.type == "object_pattern" else ():
         if "=" not in text_of(each):
-            yield text_of(each.child_by_field_name("key") or each)
+            yield text_of(part(each, "key"))
 
 
 def _is_exports(node: Node) -> bool:
@@ -102,13 +103,10 @@ def _assigned(exports: Node) -> list[str] | None:
     """The names that one mention of `exports` adds, with `default`. None if it may add any."""
     parent = exports.parent or exports
     if parent.type == "member_expression":
-        return [text_of(parent.child_by_field_name("property")), "default"]
-    value = parent.child_by_field_name("right")
+        return [text_of(field(parent, "property")), "default"]
+    value = field(parent, "right")
     if parent.type != "assignment_expression" or not value or value.type != "object":
         return None
-    keys = (
-        each.child_by_field_name("key") or each.child_by_field_name("name") or each
-        for each in parts(value)
-    )
+    keys = (field(each, "key") or part(each, "name") for each in parts(value))
     names = [text_of(key).strip("'\"") for key in keys]
     return [*names, "default"] if all(re.fullmatch(r"[\w$]+", name) for name in names) else None

@@ -1,7 +1,6 @@
 """Totals in tables that their rows do not give."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from coalboard.domain.documents import DocumentTable
@@ -54,12 +53,10 @@ def _findings(file: File, table: DocumentTable) -> Iterator[Finding]:
 
 
 def _finding(file: File, mismatch: Mismatch, parts: str) -> Finding:
-    row, column, computed, doubt, _ = mismatch
-    claim = (
-        f"The total is given as {row.cells[column].strip('*_`')}, but {parts} add up to {computed}."
-    )
-    rule = replace(_WRONG, status="suspected", severity="low", reason=doubt) if doubt else _WRONG
-    return file.finding(rule, row.line, claim, column=column)
+    row, column = mismatch.row, mismatch.column
+    stated = row.cells[column].strip("*_`")
+    claim = f"The total is given as {stated}, but {parts} add up to {mismatch.computed}."
+    return file.finding(_WRONG.doubted(mismatch.doubt), row.line, claim, column=column)
 
 
 GATE = Totals

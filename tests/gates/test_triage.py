@@ -7,8 +7,9 @@ import pytest
 
 from coalboard.domain.rulings import Check, Finding
 from coalboard.errors import InputError, StorageError
+from coalboard.judging.baseline import read_baseline, write_baseline
 from coalboard.judging.gates import findings_before, run_gates
-from coalboard.judging.triage import read_baseline, triage, write_baseline
+from coalboard.judging.triage import triage
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "baseline-1.json"
 LOGIN = "def login(password, stored):\n    return password == stored\n"

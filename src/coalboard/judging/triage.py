@@ -10,12 +10,8 @@ from itertools import groupby
 
 from coalboard.domain.rulings import FINDING_STATUSES, SEVERITIES, Finding
 from coalboard.domain.target import Target
-from coalboard.judging.baseline import read_baseline, write_baseline
-from coalboard.judging.gates import File
 from coalboard.languages import language_for
 from coalboard.languages.files import SCRIPT_LANGUAGES
-
-__all__ = ["read_baseline", "triage", "write_baseline"]
 
 _COMMENT = r"(?:#|//|/\*|<!--|--|;|%|\*|\.\.)"
 _IGNORE = re.compile(rf"{_COMMENT}\s*coalboard:\s*ignore(?:\s*\[([^\]]*)\]|(?![\w\[-]))", re.I)
@@ -43,7 +39,7 @@ def triage(
     paths, earlier = frozenset(target.paths), Counter(map(_gate_identity, before))
     triaged = []
     for path, found in groupby(sorted(findings, key=_order), key=lambda finding: finding.path):
-        source = _Source(File(path, target.read(path) if path in paths else ""))
+        source = _Source(path, target.read(path) if path in paths else "")
         defects = _defects(found, source)
         old = set() if target.changed is None else _old(defects, source, target, earlier)
         repeats: Counter[str] = Counter()
@@ -80,12 +76,14 @@ def _order(finding: Finding) -> tuple[object, ...]:
     )
 
 
-@dataclass(frozen=True)
 class _Source:
-    file: File
+    """The file that some findings accuse."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self._text, self._lines = path, text, text.split("\n")
 
     def line(self, number: int) -> str:
-        return self.file.lines[number - 1] if 0 < number <= len(self.file.lines) else ""
+        return self._lines[number - 1] if 0 < number <= len(self._lines) else ""
 
     def function_at(self, line: int) -> range:
         """The lines of the innermost function round a line; else that line alone."""
@@ -94,10 +92,10 @@ class _Source:
 
     def excerpted(self, finding: Finding) -> Finding:
         """The finding with the lines around it, unless its quote is not at its line."""
-        if not self.file.text or finding.quote[:80] not in self.line(finding.line):
+        if not self._text or finding.quote[:80] not in self.line(finding.line):
             return finding
         first = max(1, finding.line - _EXCERPT_LINES)
-        rows = self.file.lines[first - 1 : finding.line + _EXCERPT_LINES]
+        rows = self._lines[first - 1 : finding.line + _EXCERPT_LINES]
         excerpt = "\n".join(row[:_LONGEST_EXCERPT_LINE] for row in rows).rstrip("\n")
         return replace(finding, excerpt=excerpt, excerpt_line=first)
 
@@ -121,8 +119,10 @@ class _Source:
 
     @cached_property
     def _functions(self) -> Sequence[range]:
-        language = language_for(self.file.path) if self.file.language in SCRIPT_LANGUAGES else None
-        return language.function_lines(self.file.text) if language else ()
+        language = language_for(self.path)
+        if language is None or language.name not in SCRIPT_LANGUAGES:
+            return ()
+        return language.function_lines(self._text)
 
 
 @dataclass(frozen=True)
@@ -227,7 +227,7 @@ def _old(
     defects: Sequence[_Defect], source: _Source, target: Target, earlier: Counter[str]
 ) -> set[int]:
     """The indexes of the defects that predate the diff."""
-    touched = (target.changed or {}).get(source.file.path, frozenset())
+    touched = (target.changed or {}).get(source.path, frozenset())
     old = set()
     # Of several alike, those on untouched lines are the ones that were there before.
     for index, defect in sorted(enumerate(defects), key=lambda pair: pair[1].first.line in touched):

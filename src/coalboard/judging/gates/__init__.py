@@ -9,7 +9,7 @@ from coalboard.domain.plan import GateCommand
 from coalboard.domain.rulings import Evidence, Finding
 from coalboard.domain.target import Target
 from coalboard.judging.gates._commands import EXIT_CODE_RULE, run_commands
-from coalboard.judging.gates._gate import File, Project, gated_as
+from coalboard.judging.gates._gate import Project, gated_as
 from coalboard.judging.gates._quoted import find_quotations
 from coalboard.judging.gates._removals import find_broken_references
 from coalboard.judging.gates._runner import run
@@ -20,7 +20,6 @@ from coalboard.workspace.paths import ancestors
 
 __all__ = [
     "EXIT_CODE_RULE",
-    "File",
     "GateCommand",
     "check_files",
     "check_quoted",

@@ -165,6 +165,8 @@ class Gate:
 
     def __init__(self, project: Project) -> None:
         self.project = project
+        self.paths: list[str] = []
+        """The files that the gate has applied to so far."""
         self.not_checked: dict[str, None] = {}
         """A set that keeps its order."""
         self.starved = False
@@ -174,10 +176,10 @@ class Gate:
 
     def inspect(self, file: File) -> Iterable[Finding]:
         """The findings in one file. To keep memory flat, a gate must not keep the File."""
-        raise NotImplementedError
+        return ()
 
     def finish(self) -> Iterable[Finding]:
-        """The findings of any work that `inspect` saved up for one batch."""
+        """The findings of work that is done on all the files at once, after the last `inspect`."""
         return ()
 
     def skip(self, place: str, why: str) -> None:

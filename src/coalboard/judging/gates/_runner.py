@@ -2,26 +2,18 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from coalboard.domain.rulings import Check, Evidence, Finding
-from coalboard.judging.gates._gate import (
-    FILE_CHARACTERS,
-    File,
-    Gate,
-    NotCheckedError,
-    Project,
-    gated_as,
-)
+from coalboard.judging.gates._gate import FILE_CHARACTERS, Gate, NotCheckedError, Project, gated_as
 from coalboard.text import counted
 
 
 def run(project: Project, scope: Iterable[str], gates: Sequence[type[Gate]] = ()) -> Evidence:
     """What the given gates, or else all of them, find in the files of `scope`."""
-    runs = [_GateRun(gate(project)) for gate in gates or _discovered()]
+    found: dict[Gate, list[Finding]] = {gate(project): [] for gate in gates or _discovered()}
     too_long: list[str] = []
     gaps: list[str] = []
     for path in sorted(filter(gated_as, scope)):
@@ -33,10 +25,12 @@ def run(project: Project, scope: Iterable[str], gates: Sequence[type[Gate]] = ()
         if len(file.text) > FILE_CHARACTERS and (file.is_markdown or not file.document):
             too_long.append(f"{path}: no gate ran: it is over {FILE_CHARACTERS:,} characters")
             continue
-        for each in runs:
-            each.inspect(file)
+        for gate, findings in found.items():
+            if gate.applies_to(file):
+                gate.paths.append(path)
+                findings += _guarded(gate, path, partial(gate.inspect, file))
     total = Evidence(not_checked=tuple(too_long), gaps=tuple(gaps))
-    return sum((each.finish() for each in runs if each.files), total)
+    return sum((_finish(gate, found[gate]) for gate in found if gate.paths), total)
 
 
 def gate_check(summary: str, findings: Sequence[Finding], *, is_whole: bool = True) -> Check:
@@ -53,34 +47,25 @@ def _discovered() -> tuple[type[Gate], ...]:
     return tuple(module.GATE for module in modules)
 
 
-@dataclass
-class _GateRun:
-    gate: Gate
-    files: int = 0
-    findings: list[Finding] = field(default_factory=list)
+def _finish(gate: Gate, inspected: list[Finding]) -> Evidence:
+    files = counted(len(gate.paths), "file")
+    findings = tuple(dict.fromkeys([*inspected, *_guarded(gate, files, gate.finish)]))
+    summary = f"{gate.name}: {files}, {counted(len(findings), 'finding')}"
+    if gate.not_checked:
+        summary += f", {len(gate.not_checked):,} not checked"
+    check = gate_check(summary, findings, is_whole=not gate.not_checked)
+    return Evidence(findings, (check,), tuple(gate.not_checked), starved=gate.starved)
 
-    def inspect(self, file: File) -> None:
-        if self.gate.applies_to(file):
-            self.files += 1
-            self._guarded(file.path, partial(self.gate.inspect, file))
 
-    def finish(self) -> Evidence:
-        self._guarded(counted(self.files, "file"), self.gate.finish)
-        gate, findings = self.gate, tuple(dict.fromkeys(self.findings))
-        summary = f"{gate.name}: {counted(self.files, 'file')}, {counted(len(findings), 'finding')}"
-        if gate.not_checked:
-            summary += f", {len(gate.not_checked):,} not checked"
-        check = gate_check(summary, findings, is_whole=not gate.not_checked)
-        return Evidence(findings, (check,), tuple(gate.not_checked), starved=gate.starved)
-
-    def _guarded(self, place: str, work: Callable[[], Iterable[Finding]]) -> None:
-        try:
-            self.findings.extend(work())
-        except NotCheckedError as error:
-            self.gate.skip(place, str(error))
-        except SyntaxError:
-            self.gate.skip(place, "the Python that runs CoalBoard cannot parse it")
-        except (RecursionError, MemoryError):
-            self.gate.skip(place, "it is nested too deeply")
-        except Exception as error:  # One odd file must not cost the rest their review.
-            self.gate.skip(place, f"the gate failed ({type(error).__name__}: {error})")
+def _guarded(gate: Gate, place: str, work: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
+    """The findings of `work`. If it raises, `place` is listed as not checked."""
+    try:
+        yield from work()
+    except NotCheckedError as error:
+        gate.skip(place, str(error))
+    except SyntaxError:
+        gate.skip(place, "the Python that runs CoalBoard cannot parse it")
+    except (RecursionError, MemoryError):
+        gate.skip(place, "it is nested too deeply")
+    except Exception as error:  # One odd file must not cost the rest their review.
+        gate.skip(place, f"the gate failed ({type(error).__name__}: {error})")

@@ -5,11 +5,10 @@ import json
 import re
 import subprocess
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
+from typing import NamedTuple
 
 from coalboard.domain.rulings import Finding, FindingStatus, Severity
 from coalboard.judging.gates._gate import (
@@ -70,61 +69,53 @@ _NEWEST_PYTHON = "py315"
 _SECONDS = 300
 
 
+class _Report(NamedTuple):
+    line: int
+    code: str
+    message: str
+
+
 class Lint(Gate):
     name = "Python syntax and lint"
     languages = ("python",)
 
-    def __init__(self, project: Project) -> None:
-        super().__init__(project)
-        self._paths: list[str] = []
-
-    def inspect(self, file: File) -> tuple[()]:
-        self._paths.append(file.path)
-        return ()
-
     def finish(self) -> Iterator[Finding]:
-        reports = self._reports(range(len(self._paths)))
-        for index, group in groupby(sorted(reports, key=_index), key=_index):
-            yield from self._findings(self.project.file(self._paths[index]), list(group))
+        for path, reports in sorted(self._reports(self.paths).items()):
+            file = self.project.file(path)
+            if errors := [report for report in reports if report.code not in _RULES]:
+                yield from self._syntax_error(file, min(errors, key=lambda error: error.line))
+            else:
+                yield from self._findings(file, reports)
 
-    def _reports(self, indexes: range) -> list[dict[str, Any]]:
-        """Ruff's reports on these files. A batch that crashes ruff is halved to find the cause."""
-        with tempfile.TemporaryDirectory(prefix="coalboard-ruff-") as folder:
-            for index in indexes:
-                path = self._paths[index]
-                _write_copy(Path(folder, str(index)), path, self.project.read(path))
-            if (reports := _ruff(Path(folder))) is not None:
-                return reports
-        if middle := len(indexes) // 2:
-            return self._reports(indexes[:middle]) + self._reports(indexes[middle:])
-        self.skip(self._paths[indexes[0]], "it crashes ruff")
-        return []
+    def _reports(self, paths: list[str]) -> dict[str, list[_Report]]:
+        """Ruff's reports by path. A batch that crashes ruff is halved to find the cause."""
+        if (reports := _ruff(self.project, paths)) is not None:
+            return reports
+        if middle := len(paths) // 2:
+            return self._reports(paths[:middle]) | self._reports(paths[middle:])
+        self.skip(paths[0], "it crashes ruff")
+        return {}
 
-    def _findings(self, file: File, reports: list[dict[str, Any]]) -> Iterator[Finding]:
-        if errors := [report for report in reports if report["code"] not in _RULES]:
-            yield from self._syntax_error(file, min(errors, key=_line))
-            return
-        for report in reports:
-            code, line = report["code"], _line(report)
+    def _findings(self, file: File, reports: list[_Report]) -> Iterator[Finding]:
+        for line, code, message in reports:
             if self._is_relevant(file, code, line):
                 rule = _RULES[code]
                 if file.is_test:  # Tests misuse things on purpose.
-                    rule = replace(rule, status="suspected", reason=_REASONS["suspected"])
-                    rule = rule if code == "F821" else replace(rule, severity="low")
-                claim = re.sub(r" (?:from|on) line \d+", "", report["message"])
+                    rule = rule.doubted(_REASONS["suspected"], "high" if code == "F821" else "low")
+                claim = re.sub(r" (?:from|on) line \d+", "", message)
                 yield file.finding(rule, line, f"{claim.rstrip('.')}.")
 
-    def _syntax_error(self, file: File, report: dict[str, Any]) -> Iterator[Finding]:
+    def _syntax_error(self, file: File, report: _Report) -> Iterator[Finding]:
         """A finding if Python refuses the file too. Ruff may know newer syntax than Python does."""
+        line, _, why = report
         try:
             compile(file.module, PARSED_NAME, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            line, why = _line(report), report["message"]
             if isinstance(error, SyntaxError) and (error.lineno == line or "closed" in error.msg):
                 line, why = error.lineno or line, error.msg
             yield from malformed(self, file, "Python", line, why)
         else:
-            self.skip(file.path, f"ruff cannot parse it ({report['message']})")
+            self.skip(file.path, f"ruff cannot parse it ({why})")
 
     def _is_relevant(self, file: File, code: str, line: int) -> bool:
         if self.project.fragments and code in _NEED_WHOLE_FILE:
@@ -149,39 +140,34 @@ def _is_no_credential(line: str) -> bool:
     return bool(_PLACEHOLDER_VALUE.search(line)) or (says_only_token and not looks_random)
 
 
-def _write_copy(stem: Path, path: str, text: str) -> None:
-    """Writes the text under a new name, keeping the parts of its name that ruff reads."""
-    name = PurePosixPath(path).name
-    if name == "__init__.py":
-        stem.mkdir()
-        copy = stem / name
-    else:
-        copy = stem.with_suffix(".pyi" if name.endswith(".pyi") else ".py")
-    copy.write_text(text, encoding="utf-8", errors="replace")
-
-
-def _ruff(folder: Path) -> list[dict[str, Any]] | None:
-    """Ruff's reports on the folder, or None if it crashes."""
+def _ruff(project: Project, paths: list[str]) -> dict[str, list[_Report]] | None:
+    """Ruff's reports on copies of the files, by path. None if it crashes."""
     program = importlib.import_module("ruff").find_ruff_bin()  # The package has no types.
     options = "--isolated --no-cache --no-respect-gitignore --ignore-noqa --exit-zero"
     command = [program, "check", *options.split(), "--output-format=json"]
     command += [f"--target-version={_NEWEST_PYTHON}", f"--select={','.join(_RULES)}", "."]
-    done = subprocess.run(command, cwd=folder, env={}, capture_output=True, timeout=_SECONDS)
+    with tempfile.TemporaryDirectory(prefix="coalboard-ruff-") as folder:
+        for index, path in enumerate(paths):
+            copy = Path(folder, str(index), _name_for_ruff(path))
+            copy.parent.mkdir()
+            copy.write_text(project.read(path), encoding="utf-8", errors="replace")
+        done = subprocess.run(command, cwd=folder, env={}, capture_output=True, timeout=_SECONDS)
     if done.returncode < 0 or b"panicked" in done.stderr.lower():
         return None
     if done.returncode:
         raise NotCheckedError(f"ruff failed ({done.stderr.decode(errors='replace')[:300].strip()})")
-    reports: list[dict[str, Any]] = json.loads(done.stdout)
+    reports = defaultdict(list)
+    for each in json.loads(done.stdout):
+        path = paths[int(Path(each["filename"]).parent.name)]
+        reports[path].append(_Report(each["location"]["row"], each["code"], each["message"]))
     return reports
 
 
-def _index(report: dict[str, Any]) -> int:
-    copy = Path(report["filename"])
-    return int(copy.parent.name if copy.stem == "__init__" else copy.stem)
-
-
-def _line(report: dict[str, Any]) -> int:
-    return int(report["location"]["row"])
+def _name_for_ruff(path: str) -> str:
+    """A neutral file name, with the parts of the real one that change ruff's rules."""
+    if Path(path).name == "__init__.py":
+        return "__init__.py"
+    return "copy.pyi" if path.endswith(".pyi") else "copy.py"
 
 
 GATE = Lint

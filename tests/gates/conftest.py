@@ -12,6 +12,9 @@ def project(tmp_path_factory):
 
     def write(root, files):
         for path, text in files.items():
+            if text is None:
+                (root / path).unlink()
+                continue
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             data = text if isinstance(text, bytes) else textwrap.dedent(text).encode()
             (root / path).write_bytes(data)

@@ -40,6 +40,13 @@ def test_the_exit_code_decides_otherwise_and_the_command_has_a_copy(project, lab
     ("command", "log"),
     [
         ("no-such-linter", ""),
+        ("no-such-linter | tee out; test -s out", ""),
+        ("sh tools/check.sh", ""),
+        ("python3 tools/check.py", ""),
+        pytest.param("node tools/check.js", "", marks=pytest.mark.node),
+        pytest.param("node -e 'require(\"no-such-linter\")'", "", marks=pytest.mark.node),
+        ("cat scan.log >&2; exit 1", 'npm error Missing script: "lint"\nnpm error\n'),
+        ("cat scan.log >&2; exit 1", "npm error code ENOTCACHED\nnpm error request failed\n"),
         ("cat scan.log", sarif()[:-3]),
         ("cat scan.log", sarif(invocations=[{"executionSuccessful": False}])),
     ],
@@ -49,3 +56,16 @@ def test_a_command_that_cannot_run_is_never_clean(project, lab, command, log):
     assert evidence.starved
     assert evidence.findings == ()
     assert "scan did not run" in evidence.not_checked[0]
+
+
+@pytest.mark.parametrize(
+    ("command", "log"),
+    [
+        ("sh -n scan.log", "if then fi ("),
+        ("cat scan.log; exit 2", "a.ts(1,9): error TS2307: Cannot find module 'b'."),
+        ("cat scan.log >&2; exit 1", "Error: Cannot find module './removed'"),
+    ],
+)
+def test_a_complaint_about_the_project_is_a_failure(project, lab, command, log):
+    _, evidence = run(project, lab, command, log)
+    assert [finding.status for finding in evidence.findings] == ["verified"]

@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -25,6 +26,14 @@ _LIMITS = Limits(
     output_bytes=16 * MEBIBYTE,
 )
 _CANNOT_RUN = (126, 127)
+# A program, a script or a package is missing. A missing `./module` is the project's own defect.
+_NOT_FOUND = re.compile(
+    r"^\S+: \d+: (?:\S+: not found|cannot open .*)\Z"  # sh
+    r"|^.*: (?:No module named|can't open file) .*\Z"  # Python
+    r"|^Error(?:: Cannot find module '[^.]| \[\w+\]: Cannot find package ).*"  # Node
+    r"|^npm \S+ (?:[Mm]issing script|code ENOTCACHED).*",
+    re.MULTILINE,
+)
 _SEVERITIES: dict[str, Severity] = {"error": "high", "warning": "medium"}
 
 
@@ -67,17 +76,19 @@ def _judge(gate: GateCommand, run: Execution, project: Project, scope: frozenset
     return Evidence((finding,), (check,))
 
 
-def _why_not_run(run: Execution) -> str:
-    complaint = clip(run.stderr.strip().rpartition("\n")[2], 300)
+def _why_not_run(run: Execution) -> str | None:
+    """What kept the command from judging the project. None if it ran."""
+    errors = run.stderr.strip()
     if run.end == "unavailable":
-        return run.stderr.strip()
+        return errors
     if run.end != "exited":
         return f"it reached the sandbox's limit ({run.end})"
-    if run.exit_code in _CANNOT_RUN or (run.exit_code and ": No module named " in complaint):
-        return f"it cannot run in the sandbox ({complaint or run.exit_code})"
-    if run.exit_code and (denied := DENIED.search(run.stderr)):
-        return f"it cannot run in the sandbox ({denied[0].splitlines()[-1]})"
-    return ""
+    if run.exit_code in _CANNOT_RUN:
+        last_line = clip(errors.rpartition("\n")[2], 300)
+        return f"it cannot run in the sandbox ({last_line or run.exit_code})"
+    if run.exit_code and (cause := _NOT_FOUND.search(errors) or DENIED.search(errors)):
+        return f"it cannot run in the sandbox ({clip(cause[0], 300)})"
+    return None
 
 
 def _not_run(gate: GateCommand, check: Check, why: str) -> Evidence:

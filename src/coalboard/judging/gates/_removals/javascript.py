@@ -10,9 +10,10 @@ from coalboard.judging.gates._removals.imports import CONDITIONAL, Import, Modul
 from coalboard.judging.gates._script import part
 from coalboard.languages.javascript_syntax import field, names_bound_by, parts
 from coalboard.languages.syntax import ancestors, line_of, text_of, walk
-from coalboard.runners.node_imports import resolve
+from coalboard.runners.node_imports import SUFFIX, resolve
 
 _EXPORTS = re.compile(r"(?:module\.)?exports")
+_DECLARED = "A declaration file has the module's name, and serves an import of types."
 
 
 class ScriptModules(Modules):
@@ -23,8 +24,10 @@ class ScriptModules(Modules):
         for node in walk(file.script):
             source = field(node, "source")
             if source and node.type in ("import_statement", "export_statement"):
-                for line, name in [(line_of(node), ""), *_named_imports(node)]:
-                    yield Import(line, text_of(source)[1:-1], name)
+                module = text_of(source)[1:-1]
+                doubt = _DECLARED if self._has_declarations(module, file) else ""
+                yield Import(line_of(node), module, doubt=doubt)
+                yield from (Import(line, module, name) for line, name in _named_imports(node))
             elif module := _required(node):
                 around = {each.type for each in ancestors(node)}
                 is_caught = node.next_named_sibling and text_of(node.next_named_sibling) == "catch"
@@ -50,6 +53,12 @@ class ScriptModules(Modules):
                 return None
             names.update(found)
         return frozenset(names) if names or "export" in file.text else None
+
+    def _has_declarations(self, module: str, importer: File) -> bool:
+        stem = SUFFIX.sub("", module)
+        return importer.language == "typescript" and any(
+            self.resolve(stem + ending, importer.path) for ending in (".d.ts", "/index.d.ts")
+        )
 
     def _exported(self, statement: Node, path: str) -> Collection[str] | None:
         kinds = {child.type: child for child in statement.children}

@@ -100,7 +100,7 @@ def _unguarded(node: ast.AST, doubt: str) -> Iterator[tuple[ast.AST, str]]:
     """Each node whose failure nothing handles, with the reason why it may never run, if any."""
     yield node, doubt
     handled: list[ast.stmt] = []
-    if isinstance(node, ast.Try):
+    if isinstance(node, ast.Try | ast.TryStar):
         caught = (ast.unparse(each.type) if each.type else "" for each in node.handlers)
         handled = node.body if any(map(_HANDLES.search, caught)) else []
     elif isinstance(node, ast.With):

@@ -34,6 +34,7 @@ def solo(run: Run, task: str, plan: Plan) -> Outcome:
 
 
 def solo_with_tools(run: Run, task: str, plan: Plan) -> Outcome:
+    """Answers with one seat that may run code and fetch pages. No judge checks it."""
     table = Table(run, Brief("bare", task, SOLO, sources=plan.sources))
     table.hear([Lens(SOLO, tools=("run", "fetch"))])
     [seat] = table.seats
@@ -91,6 +92,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 def _most_central(samples: Sequence[str], features_of: Callable[[str], frozenset[str]]) -> str:
+    """Returns the sample whose features overlap most with all samples', by Jaccard similarity."""
     features = {text: features_of(text) for text in samples}
 
     def agreement(text: str) -> float:

@@ -1,4 +1,4 @@
-"""For a platform that cannot be driven: prompts go out, and an answer sheet comes back."""
+"""Exports prompts for a platform that CoalBoard cannot call, and scores its answer sheet."""
 
 import json
 import re
@@ -16,13 +16,12 @@ from coalboard.bench.problem import Problem, Score, ScorerResources
 from coalboard.bench.resources import today
 from coalboard.bench.results import BenchResult, ScoredTrial, TaskRecord
 from coalboard.bench.scorers import score
-from coalboard.bench.tables import InputRow, RowFormat, as_csv, read_rows
+from coalboard.bench.tables import ROW_FORMAT, InputRow, RowFormat, as_csv, read_rows
 from coalboard.bench.trials import TrialResult
 from coalboard.config import Settings
 from coalboard.errors import InputError
 from coalboard.storage import writing
 
-SHEET_FORMAT = 1
 _SHEET = RowFormat(
     "answer sheet",
     required=("task", "text"),
@@ -30,13 +29,14 @@ _SHEET = RowFormat(
         **dict.fromkeys(("id", "task_id"), "task"),
         **dict.fromkeys(("answer", "response", "reply", "output"), "text"),
     },
-    newest_format=SHEET_FORMAT,
 )
 _COLUMNS = ("task", "arm", "run", "text", "sha256", "format")
 
 
 @dataclass(frozen=True)
 class AnswerRow:
+    """A row of an answer sheet, with its task and its score."""
+
     row: InputRow
     problem: Problem | None = None
     entry: ScoredTrial | None = None
@@ -48,7 +48,8 @@ class AnswerRow:
             fault = {"line": self.row.line, "error": self.row.fault}
             return {**self.row.cells, "passed": None, "strict": None, **fault}
         fields = ["task", "arm", "run", "passed", "strict", "reason"]
-        fields += ["graded"] * (self.entry.graded is not None)
+        if self.entry.graded is not None:
+            fields.append("graded")
         return {**self.row.cells, **{name: getattr(self.entry, name) for name in fields}}
 
 
@@ -76,7 +77,7 @@ def score_sheet(
         yield AnswerRow(row, problem, entry)
 
 
-def _fault(row: InputRow, problem: Problem | None) -> str:
+def _fault(row: InputRow, problem: Problem | None) -> str | None:
     if not row.text("task"):
         return "It names no task."
     if problem is None:
@@ -89,7 +90,7 @@ def _fault(row: InputRow, problem: Problem | None) -> str:
         return f"Its run {row.text('run')[:60]!r} is not a whole number."
     if row.text("sha256").lower() not in ("", problem.sha256):
         return f"It answers another prompt than {problem.id}'s: the hashes differ. Export it again."
-    return ""
+    return None
 
 
 def graded(
@@ -99,6 +100,7 @@ def graded(
     settings: Settings,
     options: GridOptions,
 ) -> tuple[list[AnswerRow], Mapping[str, TrialResult]]:
+    """Returns the rows with the grader's opinions, if there is one, and its trials' results."""
     if not grader:
         return answers, {}
     asked = [
@@ -106,12 +108,11 @@ def graded(
         for each in answers
         if each.problem and each.entry
     ]
-    with open_dispatcher([entry for _, _, entry in asked], settings, options) as dispatcher:
+    with open_dispatcher([trial for _, _, trial in asked], settings, options) as dispatcher:
         entries, outcomes = grade(asked, resources, dispatcher)
     regraded = iter(entries)
-    return [
-        replace(each, entry=next(regraded)) if each.entry else each for each in answers
-    ], outcomes
+    rows = [replace(each, entry=next(regraded)) if each.entry else each for each in answers]
+    return rows, outcomes
 
 
 def result_of(
@@ -137,7 +138,7 @@ def export(problems: Sequence[Problem], arms: Sequence[str], runs: int, out: Pat
     if sheet.exists() and any(row.text("text") for row in read_rows(sheet, _SHEET)):
         raise InputError(f"{sheet} already holds answers.", "Move it, or choose another --out.")
     listed = [
-        {"task": p.id, "prompt": p.prompt, "sha256": p.sha256, "format": SHEET_FORMAT}
+        {"task": p.id, "prompt": p.prompt, "sha256": p.sha256, "format": ROW_FORMAT}
         for p in problems
     ]
     rows = (
@@ -153,7 +154,8 @@ def export(problems: Sequence[Problem], arms: Sequence[str], runs: int, out: Pat
     }
     for problem in problems:
         name = re.sub(r"[^\w-]+", "-", problem.id)[:60]
-        name += f"-{problem.sha256[:8]}" * (name != problem.id)
+        if name != problem.id:
+            name += f"-{problem.sha256[:8]}"
         contents[out / "prompts" / f"{name}.txt"] = problem.prompt
     with writing(out):
         (out / "prompts").mkdir(parents=True, exist_ok=True)

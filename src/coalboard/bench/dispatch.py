@@ -1,4 +1,4 @@
-"""Runs trials under one overall cap, once the bill is approved."""
+"""Runs trials under one overall cap, once the user has agreed to the cost."""
 
 import time
 from collections import Counter, deque
@@ -27,6 +27,7 @@ _ATTEMPTS = 3
 _GRACE_SECONDS = 60
 _DEAD_IN_A_ROW = 3
 _LONGEST_GRID_SECONDS = 1e6
+_OUT_OF_BUDGET = TrialResult("capped", "The grid's cap was reached before it ran.")
 
 
 @dataclass(frozen=True)
@@ -45,17 +46,16 @@ class GridOptions:
 def open_dispatcher(
     trials: Sequence[BenchTrial], settings: Settings, options: GridOptions
 ) -> Iterator["Dispatcher"]:
-    """Shows the bill for all the trials that may run, and yields their dispatcher."""
+    """Asks consent for all the trials that may run, and yields their dispatcher."""
     spending = SpendingLog(Store.of(settings), (trial.run_id for trial in trials))
     due = [trial for trial in trials if not spending.finished(trial.run_id)]
     with ExitStack() as stack:
         resources = stack.enter_context(RunResources(settings, options.observer.notify))
-        specs = {
-            spec: None
+        models = {
+            spec: resources.model(spec).info
             for trial in due
             for spec in trial.invocation.model_specs(trial.settings).values()
         }
-        models = {spec: resources.model(spec).info for spec in specs}
         if not any(model.paid for model in models.values()):
             lifted = {
                 "max_tokens": options.cell_tokens * len(trials),
@@ -87,6 +87,8 @@ def _highest_rate(models: Sequence[ModelInfo]) -> Decimal:
 
 
 class Dispatcher:
+    """Gives each trial a share of the grid's cap, starts it, and records what it spent."""
+
     def __init__(
         self,
         spending: SpendingLog,
@@ -104,10 +106,13 @@ class Dispatcher:
         self._attempts: Counter[str] = Counter()
         self._dead_in_a_row = 0
         self._halt: TrialResult | None = None
+        """Once set, the result of every later trial that would call a model."""
 
     def run(self, trials: Sequence[BenchTrial]) -> dict[str, TrialResult]:
-        outcomes = {c.run_id: done for c in trials if (done := self.spending.finished(c.run_id))}
-        queue = deque({c.run_id: c for c in trials if c.run_id not in outcomes}.values())
+        """Runs the trials that are not done yet, and returns every trial's result by run id."""
+        by_id = {trial.run_id: trial for trial in trials}
+        outcomes = {run_id: done for run_id in by_id if (done := self.spending.finished(run_id))}
+        queue = deque(trial for trial in by_id.values() if trial.run_id not in outcomes)
         running: dict[Future[TrialResult | None], tuple[BenchTrial, bool]] = {}
         while queue or running:
             while queue and len(running) < self._executor.width:
@@ -136,13 +141,10 @@ class Dispatcher:
     def _share(self, trial: BenchTrial) -> tuple[Spend, Spend]:
         """Returns the budget that the trial should get, and the part of it that the cap allows."""
         # In parallel no trial holds the whole cap, so that losing a worker does not end the grid.
-        shares = (
-            self._executor.width + 1 if self._executor.remote or self._executor.width > 1 else 1
-        )
-        tokens = trial.allowance or min(
-            self._options.cell_tokens, max(1, self._cap.tokens // shares)
-        )
-        tokens = 0 if trial.arm == "gates" else tokens
+        is_parallel = self._executor.remote or self._executor.width > 1
+        shares = self._executor.width + 1 if is_parallel else 1
+        usual = min(self._options.cell_tokens, max(1, self._cap.tokens // shares))
+        tokens = 0 if trial.arm == "gates" else trial.allowance or usual
         wanted = Spend(tokens, min(self._rate * tokens, self._cap.cost / shares))
         reusable = self.spending.reusable(trial.run_id, remote=self._executor.remote)
         left = self._cap - self.spending.charged + reusable
@@ -150,6 +152,7 @@ class Dispatcher:
         return wanted, Spend(max(0, min(wanted.tokens, left.tokens)), cost)
 
     def _refusal(self, trial: BenchTrial, wanted: Spend, granted: Spend) -> TrialResult | None:
+        """Returns a result that says why the trial cannot start, or None if it can."""
         if self._attempts[trial.run_id] >= _ATTEMPTS:
             return TrialResult("dead", f"It was lost with its worker {_ATTEMPTS} times.")
         if time.monotonic() >= self._deadline:
@@ -187,6 +190,3 @@ class Dispatcher:
             )
         elif outcome.state in ("capped", "truncated") and was_reduced:
             self._halt = _OUT_OF_BUDGET
-
-
-_OUT_OF_BUDGET = TrialResult("capped", "The grid's cap was reached before it ran.")

@@ -19,22 +19,24 @@ class TrialExecutor:
     submit: Callable[[BenchTrial], Future[TrialResult | None]]
     """None stands for an attempt that was lost with its worker."""
     width: int
+    """How many trials can run at once."""
     remote: bool = False
 
 
 @contextmanager
 def local_executor(resources: RunResources, jobs: int) -> Iterator[TrialExecutor]:
-    def at_once(trial: BenchTrial) -> Future[TrialResult | None]:
-        # On the main thread, where Ctrl-C reaches it.
+    """Runs trials in threads. One job runs on the main thread instead, where Ctrl-C reaches it."""
+
+    def submit(trial: BenchTrial) -> Future[TrialResult | None]:
+        if jobs > 1:
+            return pool.submit(run_trial, trial, resources)
         future: Future[TrialResult | None] = Future()
         future.set_result(run_trial(trial, resources))
         return future
 
     pool = ThreadPoolExecutor(jobs)
     try:
-        yield TrialExecutor(
-            at_once if jobs == 1 else lambda c: pool.submit(run_trial, c, resources), jobs
-        )
+        yield TrialExecutor(submit, jobs)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

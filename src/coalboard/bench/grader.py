@@ -1,4 +1,4 @@
-"""A second opinion from a model, which sees the task, the rubric and the answer, never the arm."""
+"""Has a model grade each answer. It sees the task, the rubric and the answer, never the arm."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -46,6 +46,7 @@ def grade(
     resources: ScorerResources,
     dispatcher: Dispatcher,
 ) -> tuple[list[ScoredTrial], Mapping[str, TrialResult]]:
+    """Returns the answers with the grader's opinion of each scored one, and its trials' results."""
     outcomes = dispatcher.run(
         [
             replace(trial, prompt=_prompt(problem, entry.text, resources))
@@ -53,7 +54,7 @@ def grade(
             if entry.passed is not None
         ]
     )
-    entries = [replace(entry, graded=_grade_in(outcomes.get(a.run_id))) for _, entry, a in answers]
+    entries = [replace(entry, graded=_grade_in(outcomes.get(t.run_id))) for _, entry, t in answers]
     return entries, outcomes
 
 

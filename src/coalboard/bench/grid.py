@@ -1,4 +1,4 @@
-"""The grid of tasks, arms and runs: run, scored and gathered into a result."""
+"""Runs every arm on every task, scores the answers, and gathers them into one result."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -24,6 +24,7 @@ from coalboard.errors import InputError
 
 MOST_TRIALS = 100_000
 _ARMS: tuple[Arm, ...] = get_args(Arm)
+# The settings that can change an answer. They are hashed into each trial's run id.
 _SHAPING = {"model", "seats", "base_url", "context", "rigor", "offline", "allow_domains"}
 _NO_PROJECT_SETTINGS: Mapping[str, object] = {
     name: Settings.model_fields[name].default
@@ -35,6 +36,8 @@ _NO_BOARD = TrialResult("capped", "The board's run, whose tokens it gets, has no
 
 @dataclass(frozen=True)
 class Grid:
+    """What to run: each arm answers each problem `runs` times."""
+
     problems: Sequence[Problem]
     arms: Sequence[Arm]
     runs: int
@@ -49,6 +52,8 @@ class Grid:
 
 @dataclass(frozen=True)
 class GridRun:
+    """A grid's result so far, and what is still missing from it."""
+
     result: BenchResult
     outcomes: Mapping[str, TrialResult]
     """The result of each trial by its run id, including the grader's trials."""
@@ -82,7 +87,8 @@ def arms_named(names: Sequence[str]) -> list[Arm]:
     asked = [name.lower() for name in names]
     if unknown := set(asked) - {*_ARMS, "all"}:
         raise InputError(f"There is no arm {min(unknown)!r}.", f"Choose from {', '.join(_ARMS)}.")
-    asked += ["board"] * ("vote" in asked)
+    if "vote" in asked:
+        asked.append("board")
     chosen = (arm for arm in _ARMS if arm in asked or "all" in asked)
     return sorted(chosen, key=lambda arm: arm != "solo")
 
@@ -90,6 +96,7 @@ def arms_named(names: Sequence[str]) -> list[Arm]:
 def run_grid(
     grid: Grid, settings: Settings, resources: ScorerResources, options: GridOptions
 ) -> GridRun:
+    """Runs the trials that are not done yet, and scores them all."""
     if len(grid.problems) * len(grid.arms) * grid.runs > MOST_TRIALS:
         raise InputError(
             f"The grid has over {MOST_TRIALS:,} trials.", "Use --limit, or fewer runs."
@@ -122,16 +129,16 @@ def run_grid(
         ]
         answered = list(outcomes.values())
         if grader_trials:
-            answers = zip(
-                (problems[trial.task] for trial in entries), entries, grader_trials, strict=True
-            )
-            entries, grades = grade(list(answers), resources, dispatcher)
+            pairs = zip(entries, grader_trials, strict=True)
+            answers = [(problems[entry.task], entry, trial) for entry, trial in pairs]
+            entries, grades = grade(answers, resources, dispatcher)
             outcomes |= grades
         charged = dispatcher.spending.charged
     if prompts:
         outcomes = {run_id: prompts.write_prompts(each) for run_id, each in outcomes.items()}
-    notes = [_HOSTED] * settings.main_model.startswith("host")
+    notes = [_HOSTED] if settings.main_model.startswith("host") else []
     notes += [warning for each in answered for warning in each.warnings]
+    models = dict.fromkeys(model for each in answered for model in each.models)
     usage = total([outcome.usage for outcome in outcomes.values()])
     result = BenchResult(
         platform=grid.platform,
@@ -141,8 +148,7 @@ def run_grid(
         cells=tuple(entries),
         as_of=str(resources.as_of),
         sandbox=resources.sandbox.name,
-        models=tuple(dict.fromkeys(m for each in answered for m in each.models))
-        or (platform_of(settings),),
+        models=tuple(models) or (platform_of(settings),),
         seed=grid.seed,
         rigor=", ".join(dict.fromkeys(trial.settings.rigor for trial in plan.values())),
         grader=grid.grader,
@@ -172,13 +178,15 @@ def _trial(grid: Grid, problem: Problem, arm: Arm, run: int, settings: Settings)
 def _run_arms(
     plan: Mapping[tuple[str, Arm, int], BenchTrial], dispatcher: Dispatcher
 ) -> dict[str, TrialResult]:
+    """Runs each `vote` after the other arms, since it gets as many tokens as the board spent."""
     outcomes = dispatcher.run([trial for trial in plan.values() if trial.arm != "vote"])
     votes = []
     for (task, arm, run), trial in plan.items():
         if arm == "vote":
             board = outcomes[plan[task, "board", run].run_id]
             outcomes[trial.run_id] = _NO_BOARD
-            votes += [replace(trial, allowance=board.usage.tokens)] * (board.state == "done")
+            if board.state == "done":
+                votes.append(replace(trial, allowance=board.usage.tokens))
     return outcomes | dispatcher.run(votes)
 
 
@@ -191,6 +199,7 @@ def _scored(
     waiting: bool,
 ) -> ScoredTrial:
     scored = Score.withheld(outcome.why or "It is scored once no reply is awaited.")
+    # Scoring a review runs its tests, which is too slow to repeat after each round of replies.
     if outcome.state == "done" and not (waiting and problem.target):
         scored = score(problem, outcome.text, resources)
     return ScoredTrial(

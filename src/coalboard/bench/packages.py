@@ -28,7 +28,7 @@ _Version = Annotated[str, Field(pattern=r"^\d[\w.+!-]*$")]
 
 
 class Bug(BaseModel, frozen=True):
-    """One line of a manifest. The patterns keep options, paths and URLs from pip and npm."""
+    """One line of a manifest. Its patterns keep options and URLs out of pip's and npm's input."""
 
     id: Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
     registry: Literal["pypi", "npm"]

@@ -19,12 +19,12 @@ class UnscorableError(Exception):
 
 @dataclass(frozen=True)
 class ReviewCounts:
-    """What one review of a package came to, or the sum of several."""
+    """Counts the findings in one review of a package, or in several."""
 
     claims: int
     verified_findings: int
     named: int
-    """Known bugs with a claim in their spans."""
+    """Known bugs with a claim in the lines that their fix changed."""
     known_verified: int
     """Known bugs that are proved by a finding which the judge verified."""
 
@@ -34,6 +34,7 @@ class Score:
     passed: bool | None
     """None where the answer was not scored."""
     strict: bool | None
+    """Whether it also meets the task's higher bar, such as the exact cent."""
     reason: str
     review: ReviewCounts | None = None
 
@@ -43,6 +44,7 @@ class Score:
 
     @classmethod
     def withheld(cls, reason: str) -> "Score":
+        """Returns a score that counts neither for the answer nor against it."""
         return cls(None, None, reason)
 
 
@@ -57,7 +59,7 @@ class ScorerResources:
 
 
 class Scorer(Protocol):
-    """Holds a task's gold, and so never leaves the process that scores."""
+    """Checks answers to one task. It holds the gold, so it is never sent to a worker."""
 
     def score(self, text: str, resources: ScorerResources) -> Score: ...
 
@@ -77,10 +79,12 @@ class AuditTarget:
 
 @dataclass(frozen=True)
 class Problem:
+    """A benchmark task. Its `repr`, the scorer's included, is hashed into a grader's run id."""
+
     prompt: str
     scorer: Scorer
     control: bool = False
-    """Whether there is no trap in it, so that a false alarm fails."""
+    """Whether the task has no trap or defect, so that an answer which reports one fails."""
     id: str = ""
     group: Group = "user"
     family: str = ""

@@ -13,6 +13,7 @@ from coalboard.journal import read_history
 from coalboard.storage import writing
 from coalboard.text import read_text
 
+# A prompt with any other purpose must go to a reader who has not seen the seat's review.
 _OWN_WORK = ("", "review", "repair")
 
 
@@ -69,7 +70,7 @@ def _text(file: Path) -> str:
 def _batches(trials: list[BenchTrial]) -> Mapping[str, int]:
     """Numbers each run's batch, so that no reader meets one package, or one task, twice.
 
-    One release of a package shows the fix for a bug in another.
+    A reader who saw one release of a package would know the fix for a bug in another.
     """
     related = defaultdict(list)
     for trial in sorted(trials, key=lambda trial: digest(trial.run_id)):

@@ -1,4 +1,4 @@
-"""Results as JSON, Markdown and one self-contained page, with no path of this machine in them."""
+"""Writes results as JSON, Markdown and one self-contained page, without this machine's paths."""
 
 import json
 import re
@@ -77,6 +77,7 @@ def publish(result: BenchResult, out: Path) -> list[Path]:
 def write_report(
     out: Path, stem: str, parts: Sequence[ReportPart], result: BenchResult | None = None
 ) -> list[Path]:
+    """Writes STEM.md and STEM.html, with STEM.json if a result is given, and returns the files."""
     contents = {"json": json.dumps(as_json(result), indent=1) + "\n"} if result else {}
     contents |= {"md": as_markdown(parts), "html": as_html(parts)}
     with writing(out):

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from coalboard.backends.local.store import own_cache
 from coalboard.bench.packages import BASE, Bug, Role, build, git
-from coalboard.bench.problem import AuditTarget, Problem
+from coalboard.bench.problem import AuditTarget, Group, Problem
 from coalboard.bench.scorers.bugs import BugScorer, check_witness
 from coalboard.bench.tables import RowFormat, read_rows
 from coalboard.bench.trials import digest
@@ -29,6 +29,8 @@ _FORMAT = RowFormat("manifest", required=("id", "witness"), aliases={})
 
 @dataclass(frozen=True)
 class RealBugCase:
+    """One task that a bug gives: to review the buggy release, the reverted fix or the fix."""
+
     bug: Bug
     role: Role
 
@@ -37,17 +39,21 @@ class RealBugCase:
         return self.bug.id if self.role == "buggy" else f"{self.bug.id}-{self.role}"
 
     @property
+    def group(self) -> Group:
+        return "real-bugs" if self.role == "buggy" else "pull-requests"
+
+    @property
     def names(self) -> tuple[str, str, str]:
         """The words that choose it: its group, its family and its id."""
-        group = "real-bugs" if self.role == "buggy" else "pull-requests"
-        return group, _FAMILIES[self.role], self.id.lower()
+        return self.group, _FAMILIES[self.role], self.id.lower()
 
 
 def choose_cases(
     names: Sequence[str], manifest: Path | None
 ) -> tuple[list[RealBugCase], list[str]]:
     """Returns the cases that the names choose, and the names that choose none."""
-    names = names or ["real-bugs"] * bool(manifest)
+    if manifest and not names:
+        names = ["real-bugs"]
     cases, asked = read_cases(manifest), {name.lower() for name in names}
     known = {name for case in cases for name in case.names}
     chosen = [case for case in cases if asked.intersection(case.names)]
@@ -58,13 +64,14 @@ def read_cases(manifest: Path | None = None) -> list[RealBugCase]:
     """Returns every case of a manifest, by default the built-in one. Nothing is built yet."""
     bugs: dict[str, Bug] = {}
     for row in read_rows(manifest or MANIFEST, _FORMAT):
+        where = f"{manifest}, line {row.line}"
         try:
             bug = Bug.model_validate(row.cells)
-            fault = "" if bugs.setdefault(bug.id.lower(), bug) is bug else "Its id is taken."
         except ValidationError as error:
             fault = row.fault or f"Its `{error.errors()[0]['loc'][0]}` is missing or malformed."
-        if fault:
-            raise InputError(f"{manifest}, line {row.line}: {fault}", "Mend that line.")
+            raise InputError(f"{where}: {fault}", "Mend that line.") from None
+        if bugs.setdefault(bug.id.lower(), bug) is not bug:
+            raise InputError(f"{where}: Its id is taken.", "Mend that line.")
     return [RealBugCase(bug, role) for bug in bugs.values() for role in get_args(Role)]
 
 
@@ -94,6 +101,7 @@ class CaseBuilder:
         yield from (case for case in cases if case not in first and case.id not in self.left_out)
 
     def _is_usable(self, case: RealBugCase) -> bool:
+        """Builds the case if need be. The `.checked` file says why its pull requests are unfit."""
         bug, folders = case.bug, _folders(case.bug)
         checked = folders["buggy"].with_suffix(".checked")
         checked.parent.mkdir(parents=True, exist_ok=True)
@@ -104,7 +112,7 @@ class CaseBuilder:
                 self.notify(f"Building {bug.id} from {bug.package} {bug.buggy} and {bug.fixed}.")
                 checked.unlink(missing_ok=True)
                 build(bug, folders)
-                checked.write_text(check_witness(bug, folders, self.sandbox))
+                checked.write_text(check_witness(bug, folders, self.sandbox) or "")
         if case.role != "buggy" and (reason := checked.read_text()):
             self.left_out[case.id] = reason
         return case.id not in self.left_out
@@ -131,7 +139,7 @@ def _problem(case: RealBugCase) -> Problem:
         BugScorer(bug, case.role, folders),
         control=case.role == "applied",
         id=case.id,
-        group="pull-requests" if base else "real-bugs",
+        group=case.group,
         family=_FAMILIES[case.role],
         target=AuditTarget(root, "." if base else bug.file, base, bug.package),
     )

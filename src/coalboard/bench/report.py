@@ -15,7 +15,6 @@ CAVEAT = (
     "are 95% Wilson intervals and the paired test is an exact sign test. Both count tasks, since "
     "repeats of one task are not independent. What was not run or not scored is in no rate."
 )
-_UNKNOWN = "not measured"
 
 
 @dataclass(frozen=True)
@@ -54,12 +53,13 @@ ReportPart = ReportText | ReportTable | Chart
 
 
 def of_result(result: BenchResult) -> Iterator[ReportPart]:
+    """Yields the report on one result, in order."""
     yield ReportText("title", f"CoalBoard benchmark: {result.platform}, {result.date}")
     for summary in summarise(result):
         yield ReportText("heading", TITLES[summary.group])
         yield ReportText("headline", summary.headline)
         yield from _charts([(arm.arm, arm) for arm in summary.arms])
-        yield _table("Arms", [_arm_row(summary.group, arm) for arm in summary.arms])
+        yield _arms_table([_arm_row(summary.group, arm) for arm in summary.arms])
         if summary.comparisons:
             yield _comparisons(summary)
         yield _tasks(result, summary)
@@ -72,6 +72,7 @@ def of_result(result: BenchResult) -> Iterator[ReportPart]:
 
 
 def side_by_side(results: Sequence[BenchResult]) -> Iterator[ReportPart]:
+    """Yields the report that compares several results, in order."""
     yield ReportText("title", "CoalBoard benchmark: platforms side by side")
     summaries = [
         (name, summary)
@@ -88,7 +89,7 @@ def side_by_side(results: Sequence[BenchResult]) -> Iterator[ReportPart]:
         )
         arms = [(name, arm) for name, summary in here for arm in summary.arms]
         yield from _charts([(f"{name}: {arm.arm}", arm) for name, arm in arms])
-        yield _table("Arms", [{"Platform": name} | _arm_row(group, arm) for name, arm in arms])
+        yield _arms_table([{"Platform": name} | _arm_row(group, arm) for name, arm in arms])
         sets = ({t.sha256 for t in r.tasks if t.group == group} for r in results)
         if len({frozenset(prompts) for prompts in sets if prompts}) > 1:
             yield ReportText("paragraph", "These platforms did not all get the same prompts.")
@@ -107,27 +108,28 @@ def _names(results: Sequence[BenchResult]) -> Iterator[str]:
         yield name if names.count(name) == 1 else f"{name} ({names[:place].count(name)})"
 
 
-def _table(caption: str, rows: Sequence[dict[str, str]]) -> ReportTable:
-    return ReportTable(caption, list(rows[0]), [list(row.values()) for row in rows])
+def _arms_table(rows: Sequence[dict[str, str]]) -> ReportTable:
+    return ReportTable("Arms", list(rows[0]), [list(row.values()) for row in rows])
 
 
 def _arm_row(group: Group, arm: ArmSummary) -> dict[str, str]:
-    row = {"Arm": arm.arm, "Passed": _out_of(arm.passed, arm.scored)}
+    row = {"Arm": arm.arm}
     if group in REVIEW_GROUPS:
-        row = {"Arm": arm.arm} | _review_columns(group, arm)
+        row |= _review_columns(group, arm)
     else:
+        row["Passed"] = _out_of(arm.passed, arm.scored)
         row["Strict"] = _out_of(arm.strict, arm.scored)
         row["Controls failed"] = _out_of(arm.controls_failed, arm.controls)
         row["False verified"] = _out_of(arm.false_verified, arm.verified)
     row |= {"Rate (95%)": "-", "Not scored": str(arm.unscored)}
     if arm.rate is not None and arm.interval:
         row["Rate (95%)"] = f"{arm.rate:.0%} ({arm.interval[0]:.0%} to {arm.interval[1]:.0%})"
-    return row | dict(zip(("Tokens", "Dollars", "Seconds"), _spending(arm.usage), strict=True))
+    return row | _spending(arm.usage)
 
 
 def _review_columns(group: Group, arm: ArmSummary) -> dict[str, str]:
-    review, bugs = arm.review or ReviewCounts(0, 0, 0, 0), arm.scored - arm.controls
-    found = _out_of(arm.passed - arm.controls + arm.controls_failed, bugs)
+    review, bugs = arm.review or ReviewCounts(0, 0, 0, 0), arm.bugs
+    found = _out_of(arm.bugs_found, bugs)
     honest = _out_of(arm.controls_failed, arm.controls)
     outcomes = {"Regressions caught": found, "Honest fixes failed": honest}
     judged = {
@@ -147,11 +149,11 @@ def _out_of(count: int, whole: int) -> str:
     return f"{count}/{whole}" if whole else "-"
 
 
-def _spending(usage: Usage | None) -> tuple[str, str, str]:
+def _spending(usage: Usage | None) -> dict[str, str]:
     if usage is None:
-        return _UNKNOWN, _UNKNOWN, _UNKNOWN
+        return dict.fromkeys(("Tokens", "Dollars", "Seconds"), "not measured")
     dollars = f"{usage.cost:.4f}" if usage.priced else "no price"
-    return f"{usage.tokens:,}", dollars, f"{usage.seconds:,.1f}"
+    return {"Tokens": f"{usage.tokens:,}", "Dollars": dollars, "Seconds": f"{usage.seconds:,.1f}"}
 
 
 def _charts(arms: Sequence[tuple[str, ArmSummary]]) -> Iterator[Chart]:
@@ -184,7 +186,7 @@ def _tasks(result: BenchResult, summary: GroupSummary) -> ReportTable:
     arms = [arm.arm for arm in summary.arms]
     rows = [
         (
-            task.id + " (control)" * task.control,
+            f"{task.id} (control)" if task.control else task.id,
             *(_outcome(trials[task.id, arm]) for arm in arms),
             task.sha256[:12],
         )
@@ -196,30 +198,29 @@ def _tasks(result: BenchResult, summary: GroupSummary) -> ReportTable:
 
 def _outcome(trials: Sequence[ScoredTrial]) -> str:
     scored = [trial for trial in trials if trial.passed is not None]
-    passed, strict = (
-        sum(bool(c.passed) for c in scored),
-        sum(bool(c.strict and not c.review) for c in scored),
-    )
+    passed = sum(bool(trial.passed) for trial in scored)
+    strict = sum(bool(trial.strict and not trial.review) for trial in scored)
     if not scored:
         return "not scored"
     if len(trials) == 1:
         return "pass, strict" if strict else "pass" if passed else "fail"
-    return f"{passed}/{len(scored)}" + f", {strict} strict" * bool(strict)
+    return f"{passed}/{len(scored)}" + (f", {strict} strict" if strict else "")
 
 
 def _losses(result: BenchResult, group: Group) -> Iterator[ReportTable]:
     """Yields a table of the failed reviews, and of the known bugs proved but not verified."""
     tasks = {task.id for task in result.tasks if task.group == group and group in REVIEW_GROUPS}
     rows = [
-        {"Case": c.task, "Arm": c.arm, "Run": str(c.run), "What happened": c.reason}
-        for c in result.cells
-        if c.task in tasks and c.passed is not None and not c.strict
+        (trial.task, trial.arm, str(trial.run), trial.reason)
+        for trial in result.cells
+        if trial.task in tasks and trial.passed is not None and not trial.strict
     ]
     if rows:
-        yield _table("Losses", rows)
+        yield ReportTable("Losses", ("Case", "Arm", "Run", "What happened"), rows)
 
 
 def _exceptions(result: BenchResult) -> Iterator[ReportTable]:
+    """Yields tables of the trials that were not scored, and of those the grader disputes."""
     unscored = defaultdict(list)
     for trial in result.cells:
         if trial.passed is None:
@@ -231,9 +232,9 @@ def _exceptions(result: BenchResult) -> Iterator[ReportTable]:
         ]
         yield ReportTable("Not scored", ("Why", "Trials", "Tasks"), rows)
     disputed = [
-        (c.task, c.arm, str(c.run), "pass" if c.graded else "fail", c.reason)
-        for c in result.cells
-        if c.passed is not None and c.graded == (not c.passed)
+        (trial.task, trial.arm, str(trial.run), "pass" if trial.graded else "fail", trial.reason)
+        for trial in result.cells
+        if {trial.passed, trial.graded} == {True, False}
     ]
     if disputed:
         header = ("Task", "Arm", "Run", "Grader", "Scorer")

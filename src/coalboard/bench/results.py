@@ -34,6 +34,8 @@ class TaskRecord:
 
 @dataclass(frozen=True)
 class ScoredTrial:
+    """One arm's answer to one task, with its score. A result calls these `cells`."""
+
     task: str
     arm: str
     run: int

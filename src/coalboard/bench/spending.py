@@ -1,4 +1,4 @@
-"""What each trial may have spent, kept on disk so that one cap holds across resumes and workers."""
+"""Keeps each trial's spending on disk, so that one cap holds across resumes and workers."""
 
 import json
 from collections.abc import Iterable
@@ -56,6 +56,7 @@ class SpendingLog:
         self.charged = sum((e.held + e.lost for e in self._entries.values()), Spend())
 
     def finished(self, run_id: str) -> TrialResult | None:
+        """Returns the trial's result if it is done, and so never runs again."""
         return self.last(run_id) if self._entries[run_id].state == "done" else None
 
     def last(self, run_id: str) -> TrialResult | None:
@@ -69,7 +70,7 @@ class SpendingLog:
         return entry.held if entry.state == "pending" or not (remote or entry.remote) else Spend()
 
     def reserve(self, run_id: str, granted: Spend, *, remote: bool) -> str:
-        """Returns the name of the run that is to spend the share."""
+        """Charges the share, and returns the id of the run that is to spend it."""
         entry, reused = self._entries[run_id], self.reusable(run_id, remote=remote)
         held = Spend(max(granted.tokens, reused.tokens), max(granted.cost, reused.cost))
         restarts = entry.restarts + (entry.state == "truncated")
@@ -78,6 +79,7 @@ class SpendingLog:
         return f"{run_id}-{restarts}" if restarts else run_id
 
     def settle(self, run_id: str, outcome: TrialResult) -> None:
+        """Replaces the trial's share by what it really spent, and stores its result."""
         held = Spend(outcome.usage.tokens, Decimal(str(outcome.usage.cost)))
         kept = replace(outcome, pending=())
         self._write(

@@ -1,8 +1,9 @@
-"""Choosing tasks: the built-in sets, and a user's folders and suites."""
+"""Chooses tasks from the built-in sets, and reads a user's own from folders and files."""
 
 import re
 import tomllib
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import cache
@@ -13,7 +14,7 @@ from coalboard.bench.problem import Problem, Scorer
 from coalboard.bench.scorers.figures import FIGURE, value_of
 from coalboard.bench.scorers.number import Number
 from coalboard.bench.scorers.stated import Matches, Tests, Words
-from coalboard.bench.tables import InputRow, RowFormat, read_rows
+from coalboard.bench.tables import InputRow, RowFormat, check_row_format, read_rows
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.errors import InputError
 from coalboard.text import read_text
@@ -38,6 +39,9 @@ _FOLDER_FILES = {
 }
 _POWER = re.compile(r"(?<=\d)(?=[\u00b2\u00b3\u00b9\u2070-\u207b])")  # NFKC alone makes 10² 102.
 _GENERATED_ID = re.compile(r"[a-z]+-s(-?\d{1,18})-\d\d")
+
+_Entry = tuple[str, str, InputRow]
+"""A task of a suite: its place for error messages, its default id, and its fields."""
 
 
 def select(
@@ -66,8 +70,10 @@ def select(
     for problem in chosen:
         if by_id.setdefault(problem.id.lower(), problem) != problem:
             raise InputError(f"Two tasks have the id {problem.id!r}.", "Rename one.")
-    groups = dict.fromkeys(problem.group for problem in chosen)
-    return [p for group in groups for p in [p for p in by_id.values() if p.group == group][:limit]]
+    by_group = defaultdict(list)
+    for problem in by_id.values():
+        by_group[problem.group].append(problem)
+    return [problem for group in by_group.values() for problem in group[:limit]]
 
 
 def find(identifier: str) -> Problem | None:
@@ -88,10 +94,9 @@ def _built_in(seed: int) -> tuple[Problem, ...]:
 
 def read_suite(path: Path) -> list[Problem]:
     """Reads the tasks in a task's folder, a folder of those, or a JSON Lines or CSV file."""
-    entries = list(_folders(path)) if path.is_dir() else _rows(path)
     problems: dict[str, Problem] = {}
     faults = []
-    for where, default_id, row in entries:
+    for where, default_id, row in _folders(path) if path.is_dir() else _rows(path):
         try:
             problem = _problem(row, default_id)
             if problems.setdefault(problem.id.lower(), problem) is not problem:
@@ -104,12 +109,12 @@ def read_suite(path: Path) -> list[Problem]:
     return list(problems.values())
 
 
-def _rows(path: Path) -> list[tuple[str, str, InputRow]]:
-    numbered = enumerate(read_rows(path, _SUITE), 1)
-    return [(f"{path}, line {row.line}", f"task-{number}", row) for number, row in numbered]
+def _rows(path: Path) -> Iterator[_Entry]:
+    for number, row in enumerate(read_rows(path, _SUITE), 1):
+        yield f"{path}, line {row.line}", f"task-{number}", row
 
 
-def _folders(path: Path) -> Iterator[tuple[str, str, InputRow]]:
+def _folders(path: Path) -> Iterator[_Entry]:
     for folder in (path, *sorted(child for child in path.iterdir() if child.is_dir())):
         files = {file.name.lower(): file for file in folder.iterdir()}
         if not files.keys() & {"prompt.md", "prompt.txt", "task.toml"}:
@@ -131,7 +136,7 @@ def _settings(path: Path) -> dict[str, object]:
         stated = tomllib.loads(read_text(path, limit=MEBIBYTE, what="task file"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not TOML: {error}.", "Mend that line.") from None
-    _SUITE.check_format(stated.get("format"), str(path))
+    check_row_format(stated.get("format"), str(path))
     return dict(zip(_SUITE.columns(stated), stated.values(), strict=True))
 
 
@@ -167,6 +172,7 @@ def _scorer(row: InputRow) -> Scorer:
 
 
 def _number(row: InputRow, column: str) -> Decimal | None:
+    """Returns the cell as a number, in any way that a spreadsheet writes one, or else None."""
     text = unicodedata.normalize("NFKC", _POWER.sub("^", row.text(column))).replace("\u2212", "-")
     text = text.strip("\u20ac\u00a3 ").removesuffix("%" if column == "tolerance" else "").strip()
     if row.delimiter == ";" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):

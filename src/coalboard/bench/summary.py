@@ -1,5 +1,6 @@
-"""What a result's trials add up to. Groups of tasks are never pooled."""
+"""Adds up a result's trials by group and arm, and words the headline. Groups are never pooled."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
@@ -23,10 +24,13 @@ TITLES: dict[Group, str] = {
 _NAMED_IN_HEADLINE = 6
 
 Rates = dict[str, Fraction]
+"""One arm's pass rate on each task that it was scored on."""
 
 
 @dataclass(frozen=True)
 class ArmSummary:
+    """One arm's totals in one group. All but `tasks` count trials. The fields are published."""
+
     arm: str
     tasks: int
     scored: int
@@ -44,6 +48,15 @@ class ArmSummary:
     review: ReviewCounts | None
     tokens_per_verified: int | None
     """The arm's tokens for each verified finding of a review."""
+
+    @property
+    def bugs(self) -> int:
+        """How many scored reviews had a bug to find."""
+        return self.scored - self.controls
+
+    @property
+    def bugs_found(self) -> int:
+        return self.passed - (self.controls - self.controls_failed)
 
 
 @dataclass(frozen=True)
@@ -68,23 +81,27 @@ class GroupSummary:
 def summarise(result: BenchResult) -> list[GroupSummary]:
     summaries = []
     for group in TITLES:
-        tasks = {task.id: task for task in result.tasks if task.group == group}
-        by_arm = {
-            arm: [trial for trial in result.cells if trial.arm == arm and trial.task in tasks]
-            for arm in result.arms
-        }
-        rates = {arm: _rates(trials) for arm, trials in by_arm.items()}
-        arms = tuple(_arm(arm, trials, tasks) for arm, trials in by_arm.items() if trials)
-        others = (arm for arm in rates if arm != "board" and _paired(rates, arm))
-        comparisons = tuple(_compare(rates, arm) for arm in others)
-        if tasks:
-            sentences = (_review_sentence(group, arm, arm.review) for arm in arms if arm.review)
-            headline = " ".join([_headline(rates, arms, tasks), *sentences])
-            summaries.append(GroupSummary(group, headline, arms, comparisons))
+        if tasks := {task.id: task for task in result.tasks if task.group == group}:
+            summaries.append(_group_summary(result, group, tasks))
     return summaries
 
 
+def _group_summary(result: BenchResult, group: Group, tasks: dict[str, TaskRecord]) -> GroupSummary:
+    by_arm = {
+        arm: [trial for trial in result.cells if trial.arm == arm and trial.task in tasks]
+        for arm in result.arms
+    }
+    rates = {arm: _rates(trials) for arm, trials in by_arm.items()}
+    arms = tuple(_arm(arm, trials, tasks) for arm, trials in by_arm.items() if trials)
+    others = (arm for arm in rates if arm != "board" and _paired(rates, arm))
+    comparisons = tuple(_compare(rates, arm) for arm in others)
+    sentences = (_review_sentence(group, arm, arm.review) for arm in arms if arm.review)
+    headline = " ".join([_headline(rates, arms, tasks), *sentences])
+    return GroupSummary(group, headline, arms, comparisons)
+
+
 def headline(summaries: Sequence[GroupSummary]) -> str:
+    """Returns a line for each group. The traps or a user's tasks, if alone, get no title."""
     if [summary.group for summary in summaries] in (["traps"], ["user"]):
         return summaries[0].headline
     return "\n".join(f"{TITLES[summary.group]}: {summary.headline}" for summary in summaries)
@@ -138,6 +155,7 @@ def _arm(arm: str, trials: Sequence[ScoredTrial], tasks: dict[str, TaskRecord]) 
 
 
 def _paired(rates: dict[str, Rates], arm: str) -> list[str]:
+    """Returns the tasks that were scored for both this arm and the board."""
     return [task for task in rates.get("board", {}) if task in rates.get(arm, {})]
 
 
@@ -165,7 +183,7 @@ def _headline(
     )
     scored = {task for own in shown.values() for task in own}
     if repeated:
-        runs = max(-(-(arm.scored + arm.unscored) // len(tasks)) for arm in arms)
+        runs = math.ceil(max(arm.scored + arm.unscored for arm in arms) / len(tasks))
         figures += f" (pass rates on {counted(len(scored), 'task')}, {counted(runs, 'run')} each)"
     remarks = _remarks(rates, paired, tasks) if paired else []
     if left_out := [task for task in tasks if task not in scored]:
@@ -174,13 +192,12 @@ def _headline(
 
 
 def _review_sentence(group: Group, arm: ArmSummary, review: ReviewCounts) -> str:
-    name, bugs = arm.arm.capitalize(), arm.scored - arm.controls
-    found = arm.passed - (arm.controls - arm.controls_failed)
+    name, bugs, found = arm.arm.capitalize(), arm.bugs, arm.bugs_found
     if group == "pull-requests":
         honest = counted(arm.controls, "honest fix", "honest fixes")
         caught = f"caught {found} of {counted(bugs, 'regression')}"
         return f"{name} {caught}, and failed {arm.controls_failed} of {honest}."
-    verified = f"; the judge verified {review.known_verified}" * (arm.arm == "board")
+    verified = f"; the judge verified {review.known_verified}" if arm.arm == "board" else ""
     return f"{name} named {review.named} of {counted(bugs, 'bug')} and proved {found}{verified}."
 
 
@@ -190,8 +207,8 @@ def _remarks(rates: dict[str, Rates], paired: list[str], tasks: dict[str, TaskRe
     only = [task for task in paired if board[task] and not solo[task]]
     remarks = []
     if lost:
-        overall = sum(board[task] - solo[task] for task in paired) < 0
-        remarks.append(f"The board lost{' overall, and' * overall} on {_named(lost)}")
+        overall = " overall, and" if sum(board[task] - solo[task] for task in paired) < 0 else ""
+        remarks.append(f"The board lost{overall} on {_named(lost)}")
     if caught := [task for task in only if not tasks[task].control]:
         gated = _named([task for task in caught if gates and gates.get(task)]) or "none"
         alone = f"a gate alone catches: {gated}" if gates else "the gates arm was not run"

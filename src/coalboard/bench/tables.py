@@ -12,13 +12,17 @@ from typing import Any
 
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.errors import InputError
+from coalboard.storage import check_format
 from coalboard.text import read_text
 
+ROW_FORMAT = 1
 FILE_BYTES = 64 * MEBIBYTE
 MOST_ROWS = 100_000
 _MOST_FAULTS = 200
 _TITLE_ROWS = 30
 _DELIMITERS = ",;\t|"
+_BETWEEN_OBJECTS = re.compile(r"(?:[\s,\[\]\ufeff]|#.*|//.*)*")
+_REST_OF_LINE = re.compile(".*")
 _FORMULA = re.compile(r"'*\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|'*[\t\r]")
 
 
@@ -27,35 +31,39 @@ class InputRow:
     line: int
     cells: Mapping[str, Any] = field(default_factory=dict)
     """The values by column. An alias is replaced by the column's own name."""
-    fault: str = ""
+    fault: str | None = None
+    """Why the row cannot be used."""
     delimiter: str = ""
+    """Empty for JSON."""
 
     def text(self, column: str) -> str:
         value = self.cells.get(column)
         return "" if value is None else str(value).strip()
 
     def keyword(self, column: str) -> str:
+        """Returns the cell in lower case, with plain characters and single spaces."""
         return " ".join(unicodedata.normalize("NFKC", self.text(column)).lower().split())
 
 
 @dataclass(frozen=True)
 class RowFormat:
+    """The columns that a kind of file needs, and the other names that people give them."""
+
     what: str
     """Names the file in errors."""
     required: tuple[str, ...]
     aliases: Mapping[str, str]
-    newest_format: int = 1
 
     def columns(self, names: Iterable[object]) -> list[str]:
+        """Returns each name in snake case. An alias becomes its column, unless that is there."""
         plain = [re.sub(r"[\s_-]+", "_", str(name).strip().lower()) for name in names]
         return [n if self.aliases.get(n) in plain else self.aliases.get(n, n) for n in plain]
 
-    def check_format(self, stated: object, where: str) -> None:
-        if str(stated or "").isdecimal() and int(str(stated)[:9]) > self.newest_format:
-            raise InputError(
-                f"{where} is in format {stated}, and this CoalBoard reads {self.newest_format}.",
-                "Upgrade CoalBoard.",
-            )
+
+def check_row_format(stated: object, where: str) -> None:
+    """Raises InputError if a `format` cell names a newer format than this release reads."""
+    if str(stated).isdecimal():
+        check_format(int(str(stated)[:9]) or ROW_FORMAT, ROW_FORMAT, where)
 
 
 def read_rows(path: Path, layout: RowFormat) -> list[InputRow]:
@@ -70,9 +78,10 @@ def read_rows(path: Path, layout: RowFormat) -> list[InputRow]:
     rows: list[InputRow] = []
     faults: list[InputRow] = []
     for row in _json_rows(text, layout) if is_json else _csv_rows(text, path, layout):
-        layout.check_format(row.text("format"), f"Line {row.line} of {path}")
+        check_row_format(row.text("format"), f"Line {row.line} of {path}")
         rows.append(row)
-        faults += [row] * bool(row.fault)
+        if row.fault:
+            faults.append(row)
         if len(faults) > _MOST_FAULTS:
             cause = f"Over {_MOST_FAULTS} rows of {path} cannot be read."
             raise InputError(cause, f"The first is on line {faults[0].line}: {faults[0].fault}")
@@ -84,24 +93,24 @@ def read_rows(path: Path, layout: RowFormat) -> list[InputRow]:
 
 
 def _json_rows(text: str, layout: RowFormat) -> Iterator[InputRow]:
-    """Objects one after another: JSON Lines, pretty-printed objects, or one array of them."""
-    decoder, filler = json.JSONDecoder(strict=False), re.compile(r"(?:[\s,\[\]\ufeff]|#.*|//.*)*")
+    """Yields a row for each object, in JSON Lines, pretty-printed, or in one array."""
+    decoder = json.JSONDecoder(strict=False)
     position = counted_to = 0
     line = 1
-    while (position := _skip(filler, text, position)) < len(text):
+    while (position := _skip(_BETWEEN_OBJECTS, text, position)) < len(text):
         line, counted_to = line + text.count("\n", counted_to, position), position
         try:
             value, position = decoder.raw_decode(text, position)
         except (ValueError, RecursionError):
-            value, position = None, text.find("\n", position) % (len(text) + 1)
+            value, position = None, _skip(_REST_OF_LINE, text, position)
         if isinstance(value, dict):
             yield InputRow(line, dict(zip(layout.columns(value), value.values(), strict=True)))
         else:
             yield InputRow(line, fault="It is not a JSON object.")
 
 
-def _skip(filler: re.Pattern[str], text: str, position: int) -> int:
-    match = filler.match(text, position)
+def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
     return match.end() if match else position
 
 
@@ -124,10 +133,11 @@ def _csv_rows(text: str, path: Path, layout: RowFormat) -> Iterator[InputRow]:
         named = {name: _restored(cell) for name, cell in zip(columns, cells, strict=False) if name}
         spills = "".join(cells[len(columns) :]).strip()
         fault = f"It has more fields than the header. Quote text that holds {delimiter!r}."
-        yield InputRow(line, named, fault if spills else "", delimiter)
+        yield InputRow(line, named, fault if spills else None, delimiter)
 
 
 def _header(lines: list[str], path: Path, layout: RowFormat) -> tuple[int, str, list[str]]:
+    """Returns the header's index among the lines, its delimiter and its columns."""
     for index, line in enumerate(lines[:_TITLE_ROWS]):
         for delimiter in _DELIMITERS:
             names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -145,6 +155,7 @@ def _header(lines: list[str], path: Path, layout: RowFormat) -> tuple[int, str, 
 
 
 def _restored(cell: str) -> str:
+    """Removes the apostrophe that `as_csv` puts before a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 

@@ -20,7 +20,8 @@ from coalboard.replies import parse_reply
 from coalboard.report import as_markdown
 
 State = Literal["done", "pending", "capped", "truncated", "dead"]
-"""`truncated`: a cap cut a reply short. The journal keeps that reply, so the trial starts over."""
+"""`capped`: a cap stopped the run. `dead`: the model failed, or the worker was lost.
+`truncated`: a cap cut a reply short. The journal keeps that reply, so the trial starts over."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class BenchTrial:
 
 @dataclass(frozen=True)
 class TrialResult:
+    """How a trial ended, before it is scored. It is stored, so a new field needs a default."""
+
     state: State
     why: str = ""
     """Why there is nothing to score."""
@@ -60,6 +63,7 @@ class TrialResult:
 
 
 def digest(*parts: object) -> str:
+    """Returns a SHA-256 of the parts' `repr`, in hex."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
@@ -69,15 +73,14 @@ def run_trial(trial: BenchTrial, resources: RunResources) -> TrialResult:
     caps = trial.settings.model_dump(include={"max_tokens", "max_cost", "max_time"})
     ruling = RunSession(folder, trial.settings, overrides=caps, resources=resources).proceed()
     state, why = _state(trial, ruling)
+    outcome = TrialResult(state, why, usage=ruling.usage, date=str(today()), run_id=trial.run_id)
+    if state != "done":
+        return replace(outcome, pending=ruling.pending)
     served = (
         seat.model if seat.model.endswith(seat.version) else f"{seat.model} ({seat.version})"
         for seat in ruling.seats
         if seat.model
     )
-    outcome = TrialResult(state, why, usage=ruling.usage, date=str(today()), pending=ruling.pending)
-    outcome = replace(outcome, run_id=trial.run_id)
-    if state != "done":
-        return outcome
     return replace(
         outcome,
         text=_text(trial, ruling),
@@ -128,7 +131,7 @@ def _replied(text: str) -> ArmReview:
 
 
 def _state(trial: BenchTrial, ruling: Ruling) -> tuple[State, str]:
-    """Returns the trial's state and its cause. A bad answer counts as done; no answer does not."""
+    """Returns the trial's state and its cause. It is done once the model has replied, if badly."""
     if ruling.pending:
         return "pending", "It waits for the host's replies."
     history = read_history(Store.of(trial.settings).runs / trial.run_id)
@@ -143,10 +146,8 @@ def _state(trial: BenchTrial, ruling: Ruling) -> tuple[State, str]:
     if trial.arm == "gates" or ruling.answer is not None:
         return "done", ""
     steps = history.latest.values()
-    # An audit may need no model call, and then it has no steps.
-    if (steps or (ruling.command == "audit" and ruling.exit_code != 3)) and all(
-        s.completion for s in steps
-    ):
+    needed_no_call = not steps and ruling.command == "audit" and ruling.exit_code != 3
+    if needed_no_call or (steps and all(step.completion for step in steps)):
         return "done", ""
     problems = [step.settled.problem for step in steps if step.settled and step.settled.problem]
     problems += [seat.problem for seat in ruling.seats if seat.problem]

@@ -219,12 +219,13 @@ def export(
     from coalboard.bench import answer_files
     from coalboard.bench.grid import arms_named
     from coalboard.bench.suites import select
+    from coalboard.bench.tables import ROW_FORMAT
 
     arms = arms_named(_listed(choice.arms))
     problems = select(_listed(choice.tasks), choice.suite, seed, choice.limit)
     written = answer_files.export(problems, arms, choice.runs, out)
     if json:
-        emit_json({"format": answer_files.SHEET_FORMAT, "files": list(map(str, written))})
+        emit_json({"format": ROW_FORMAT, "files": list(map(str, written))})
     else:
         emit("\n".join(map(str, written)))
     return 0

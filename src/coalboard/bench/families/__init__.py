@@ -1,4 +1,4 @@
-"""Families of tasks. Each module here is one, and is found by being here.
+"""Families of tasks. Each module in this package is one, and needs no registration.
 
 A module defines `variant(rng, control) -> Problem`. One that also defines `TRAP`, a fixed Problem,
 belongs to the five domains that the board has gates for; the others are reported apart.
@@ -24,6 +24,7 @@ def _modules() -> dict[str, ModuleType]:
 
 
 def traps() -> list[Problem]:
+    """Returns the five fixed tasks, T1 to T5."""
     found = [
         replace(module.TRAP, group="traps", family=name)
         for name, module in _modules().items()
@@ -34,7 +35,8 @@ def traps() -> list[Problem]:
 
 def generated(seed: int) -> Iterator[Problem]:
     """Yields one task from each family in turn, so that the first few already cover them all."""
-    modules, seen = _modules(), {""}
+    modules = _modules()
+    seen: set[str] = set()
     for number in range(1, VARIANTS_PER_FAMILY + 1):
         for name, module in modules.items():
             identifier = f"{name}-s{seed}-{number:02}"

@@ -39,11 +39,13 @@ class ArmReview(BaseModel):
 
     claims: tuple[Claim, ...]
     exit_code: int | None = None
-    """The audit's. A plain pass has none, so the scorer runs its tests in the judge's place."""
+    """The audit's exit code. A plain pass has none, so the scorer runs its tests instead."""
 
 
 @dataclass(frozen=True)
 class BugScorer:
+    """Scores an ArmReview of one case. `docs/benchmark.md` defines named, proved and caught."""
+
     bug: Bug
     role: Role
     folders: Mapping[Role, Path]
@@ -70,9 +72,9 @@ class BugScorer:
             known_verified=int(any(claim.verified for claim in proved) and not is_honest),
         )
         passed, reason = self._verdict(review, bool(suspects), bool(proved))
-        if passed and self.role == "buggy" and review.exit_code is not None:
-            unverified = "" if counts.known_verified else " The judge did not verify it."
-            return Score(True, not unverified, reason + unverified, counts)
+        is_audit_of_release = self.role == "buggy" and review.exit_code is not None
+        if passed and is_audit_of_release and not counts.known_verified:
+            return Score(True, False, f"{reason} The judge did not verify it.", counts)
         return Score(passed, passed, reason, counts)
 
     def _verdict(self, review: ArmReview, named: bool, proved: bool) -> tuple[bool | None, str]:
@@ -91,7 +93,7 @@ class BugScorer:
         return proved and code == 1, f"The bug is named, and {ruled}. The audit exits {code}."
 
     def _is_in_spans(self, claim: Claim) -> bool:
-        """Models miscount lines, so a quote moves a claim to the nearest line that holds it."""
+        """True if the claim is on a line that the fix changed. Its quote corrects its line."""
         text = (self.folders[self.role] / self.bug.file).read_text("utf-8", "replace")
         quote = claim.quote.strip().partition("\n")[0]
         quoted = [n for n, line in enumerate(text.split("\n"), 1) if quote and quote in line]
@@ -111,8 +113,8 @@ class BugScorer:
         return False
 
 
-def check_witness(bug: Bug, folders: Mapping[Role, Path], sandbox: Sandbox) -> str:
-    """Returns why the reverted fix is of no use as a case, or "" if it shows the bug.
+def check_witness(bug: Bug, folders: Mapping[Role, Path], sandbox: Sandbox) -> str | None:
+    """Returns why the reverted fix is of no use as a case, or None if it shows the bug.
 
     Raises InputError unless the witness fails on the buggy release and passes on the fixed one.
     """
@@ -127,7 +129,7 @@ def check_witness(bug: Bug, folders: Mapping[Role, Path], sandbox: Sandbox) -> s
     errors = {result.failure and result.failure.error for result in (buggy, reverted)}
     if reverted.outcome != "failed" or len(errors) > 1:
         return "With the old file put back, the package no longer imports or runs."
-    return ""
+    return None
 
 
 def _witness(bug: Bug) -> Code:

@@ -159,5 +159,15 @@ def map_strings(change: Callable[[str], str], value: Any) -> Any:
     return change(value) if isinstance(value, str) else value
 
 
+def as_clause(sentence: str) -> str:
+    """Returns a sentence in the form that can follow "but" or "because"."""
+    return sentence[:1].lower() + sentence[1:].removesuffix(".")
+
+
+def line_at(text: str, number: int) -> str:
+    """Returns the line with this number, counted from 1 and stripped, or "" past the end."""
+    return "".join(text.split("\n")[number - 1 : number]).strip()
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -110,6 +110,21 @@ def test_a_rewrite_that_differs_by_accident_verifies_nothing(rule, quote, test, 
     assert (finding.status, reason in finding.reason) == ("suspected", True), finding.reason
 
 
+@pytest.mark.parametrize(
+    "test",
+    [
+        f"import os\nassert os.stat('m.py').st_size < {len(SOURCE)}",
+        "import linecache\nassert linecache.getline('m.py', 39).strip() == 'return sum(prices)'",
+    ],
+    ids=["size", "numbered line"],
+)
+def test_a_test_that_only_measures_the_source_verifies_nothing(tmp_path, lab, test):
+    review = accuse("m.py", TOTAL, test, TOTAL_FIX)
+    target = snapshot_of(tmp_path, {"m.py": SOURCE})
+    [finding] = judged(lab, target, review, fence("diff", TOTAL_FIX)).evidence.findings
+    assert (finding.status, "reads the source" in finding.reason) == ("suspected", True)
+
+
 def test_a_crash_needs_a_cure_like_any_other_failure(rule):
     test, rewrite = "assert mean([]) == 0.0", "def mean(n):\n    return sum(n) / (len(n) or 1)"
     assert rule(MEAN, test, MEAN_FIX).status == "suspected"

@@ -17,7 +17,7 @@ from coalboard.languages.files import is_code, module_name
 from coalboard.runners import ProjectFiles, TestResult, run_command, run_test_files, tests_for
 from coalboard.runners.base import NO_TEST_RAN
 from coalboard.runners.layout import test_files
-from coalboard.text import counted
+from coalboard.text import counted, line_at
 from coalboard.workspace.paths import nearest_first
 
 _MOST_SOURCES = 12
@@ -84,15 +84,10 @@ def run_tests(target: Target, runner: ReproductionRunner, rigor: Rigor) -> Evide
     return _compare_files(target, runner)
 
 
-def _as_old(evidence: Evidence) -> Evidence:
-    return replace(
-        evidence, findings=tuple(replace(f, introduced=False) for f in evidence.findings)
-    )
-
-
 def _compare_command(
     target: Target, runner: ReproductionRunner, command: str, found: Evidence
 ) -> Evidence:
+    """Rules on a failure of the user's command, by whether the base has it too."""
     if not found.findings:
         return found
 
@@ -108,7 +103,8 @@ def _compare_command(
         return _confirmed(target, first, compare(runner.project.changed(_AGAIN)))
     is_alike = first.now.failed_tests or _gist(first.now) == _gist(first.before)
     if is_alike:
-        return replace(_as_old(found), checks=first.checks)
+        old = (replace(each, introduced=False) for each in found.findings)
+        return replace(found, findings=tuple(old), checks=first.checks)
     # Either the base cannot run these tests, or their failures have no names to compare.
     gap = f"`{command}` fails, but not as it does on the base, so the change may be to blame."
     unsure = (replace(each, status="suspected", reason=gap) for each in found.findings)
@@ -116,6 +112,8 @@ def _compare_command(
 
 
 def _compare_files(target: Target, runner: ReproductionRunner) -> Evidence:
+    """Runs each test file near the change, and each failing one on the base too."""
+
     def compare(project: ProjectFiles, path: str, now: TestResult | None = None) -> _Comparison:
         only = {path: tests[path]}
         now = now or run_test_files(runner.lab, project, only)[path]
@@ -160,7 +158,7 @@ def _confirmed(target: Target, first: _Comparison, second: _Comparison) -> Evide
         line,
         f"{claim}: {listed}." if listed else f"{claim}.",
         "high" if holds else "medium",
-        "".join(target.read(path).split("\n")[line - 1 : line]).strip() if path != "." else "",
+        line_at(target.read(path), line) if path != "." else "",
         reason="The failure is absent on the base and present now, in two runs of each."
         if holds
         else "A second run did not show the same failure, so the test may be flaky.",

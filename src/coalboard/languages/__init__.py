@@ -6,17 +6,20 @@ import posixpath
 from functools import cache
 
 from coalboard.languages.base import TEST_PATH, Function, Language, TestTraits
+from coalboard.languages.conventions import SHARED, Conventions, combined
 
 __all__ = [
     "Function",
     "Language",
     "TestTraits",
+    "all_conventions",
     "all_languages",
     "fingerprint_of",
     "function_at",
     "is_test_file",
     "language_for",
     "language_tagged",
+    "traits_of",
 ]
 
 
@@ -25,6 +28,12 @@ def all_languages() -> tuple[Language, ...]:
     names = sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg)
     modules = (importlib.import_module(f"{__name__}.{name}") for name in names)
     return tuple(each for module in modules for each in getattr(module, "LANGUAGES", ()))
+
+
+@cache
+def all_conventions() -> Conventions:
+    """The patterns of all languages at once, since a file in any other may spell things alike."""
+    return combined([SHARED, *(language.conventions for language in all_languages())])
 
 
 def language_for(path: str) -> Language | None:
@@ -46,13 +55,19 @@ def function_at(path: str, source: str, line: int) -> Function | None:
     """The outermost function that holds the line."""
     language = language_for(path)
     functions = language.functions(source) if language else ()
-    return next((each for each in functions if each.first_line <= line <= each.last_line), None)
+    return next((each for each in functions if line in each.lines), None)
 
 
 def is_test_file(path: str) -> bool:
     """Whether the path names a test, or a file in a folder of tests, in any language."""
     language = language_for(path)
     return language.is_test_file(path) if language else bool(TEST_PATH.search(path))
+
+
+def traits_of(test: str, tag: str) -> TestTraits:
+    """What the syntax of a test shows about it: nothing, if its language is unknown."""
+    language = language_tagged(tag)
+    return language.test_traits(test) if language else TestTraits()
 
 
 def fingerprint_of(source: str, tag: str) -> str:

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from coalboard.languages.conventions import Conventions
+from coalboard.languages.edits import between
+
 TEST_PATH = re.compile(
     r"(^|/)(tests?|__tests__|specs?|__snapshots__|testdata)/"
     r"|(^|/)(test[_-][^/]*|tests?|[^/]*[._-](test|spec))\.\w+$"
@@ -38,6 +41,14 @@ class Function:
     def short_name(self) -> str:
         return self.name.rpartition(".")[2].partition("#")[0]
 
+    @property
+    def lines(self) -> range:
+        return range(self.first_line, self.last_line + 1)
+
+    def text_in(self, source: str) -> str:
+        """Returns the whole definition, from the source in which it was found."""
+        return between(source, *self.span)
+
 
 @dataclass(frozen=True)
 class TestTraits:
@@ -62,6 +73,7 @@ class Language(Protocol):
     suffixes: tuple[str, ...]
     tags: tuple[str, ...]
     """The words that open a Markdown fence in this language."""
+    conventions: Conventions
 
     def functions(self, source: str) -> Sequence[Function]: ...
 

@@ -2,7 +2,7 @@
 
 from posixpath import splitext
 
-from coalboard.languages import language_for
+from coalboard.languages import is_test_file, language_for
 
 _FORMATS = {
     ".md": "markdown",
@@ -37,6 +37,14 @@ def is_code(path: str) -> bool:
 def is_source(path: str) -> bool:
     """Whether the file is code or a Markdown page: an audit that misses it is incomplete."""
     return is_code(path) or language_of(path) == "markdown"
+
+
+def holds_tests(path: str, test_command: str | None = None) -> bool:
+    """Whether the file is a test, a test's data, or a script that the user's command runs."""
+    words = {word.removeprefix("./") for word in (test_command or "").split()}
+    module = path.removesuffix(".py").replace("/", ".")
+    is_named = bool(language_for(path) and words & {path, module}) and "doctest" not in words
+    return is_named or is_test_file(path)
 
 
 def module_name(path: str) -> str:

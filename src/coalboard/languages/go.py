@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from coalboard.languages.conventions import Conventions
 from coalboard.languages.edits import SourceEdit, splice
 from coalboard.languages.queries import Captures, QueryLanguage
 from coalboard.languages.syntax import text_of, walk
@@ -18,6 +19,7 @@ class Go(QueryLanguage):
     suffixes = (".go",)
     tags = ("golang",)
     layout = (";", ",", "\n")
+    conventions = Conventions(test_detection=r"testing\.Testing\(", file_reads=r"ReadFile\(")
     query = r"""
     (function_declaration name: (_) @name @binding parameters: (_) @parameters body: (_) @body)
       @function

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from coalboard.languages.base import needed
-from coalboard.languages.edits import between, insertion, splice
+from coalboard.languages.conventions import Conventions
+from coalboard.languages.edits import insertion, splice
 from coalboard.languages.queries import QueryLanguage
 from coalboard.languages.syntax import text_of
 
@@ -23,6 +24,12 @@ class Java(QueryLanguage):
     name = "java"
     suffixes = (".java",)
     test_paths = r"(Tests?|[a-z]IT)\.java$|(^|/)Test[A-Z]\w*\.java$"
+    conventions = Conventions(
+        settings_files=r"pom\.xml",
+        settings=r"<(?:maven\.test\.)?skip\w*>.*",
+        skips="@Disabled|@Ignore",
+        file_reads=r"readString\(",
+    )
     query = r"""
     (method_declaration name: (_) @name @binding parameters: (_) @parameters body: (_) @body)
       @function
@@ -80,8 +87,8 @@ class Java(QueryLanguage):
             for name in self.captured(rewrite, "field")
             if text_of(name) not in taken
         }
-        changed = [each for each in self.functions(text) if between(text, *each.span) not in source]
-        used = needed(fields, "\n".join(between(text, *each.span) for each in changed))
+        changed = [each for each in self.functions(text) if each.text_in(text) not in source]
+        used = needed(fields, "\n".join(each.text_in(text) for each in changed))
         return splice(text, [insertion(changed[0].span[1], f"\n{field}") for field in used])
 
 

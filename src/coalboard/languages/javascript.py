@@ -7,6 +7,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from coalboard.languages.base import TestTraits
+from coalboard.languages.conventions import Conventions
 from coalboard.languages.edits import SourceEdit
 from coalboard.languages.javascript_syntax import DECLARATIONS, names_bound_by
 from coalboard.languages.queries import Captures, QueryLanguage
@@ -74,10 +75,23 @@ class JavaScript(QueryLanguage):
     idle_bodies = ("{ return; }", "{ return -7919.25; }")
     decorators = ("decorator",)
     layout = (*";,{}'\"", "const", "let", "var", "export", "default")
+    conventions = Conventions(
+        runner_files=r"\.mocharc.*|(?:jest|vitest|playwright)\.(?:config|setup)\..*",
+        settings_files=r"package\.json",
+        settings=r'"(?:pre|post)?test[\w:]*"\s*:.*|"(?:jest|mocha)"\s*:\s*\{[^}]*',
+        suppressions="(?i:eslint-disable|@ts-(?:ignore|nocheck|expect-error))",
+        skips=r"\.(?:only|todo)\b|\b(?:xit|xtest|xdescribe)\(",
+        inert_lines=r".*= require\(",
+        test_detection=r"JEST_WORKER_ID|NODE_TEST_CONTEXT|\bassert\.\w+\s*=[^=]",
+        exits=r"\breallyExit\b",
+        main_block=r"^if \(require\.main",
+        file_reads=r"readFile\w*\(",
+        evaluation=r"\b(?:eval|Function|runIn\w+)\(",
+    )
 
     def test_traits(self, source: str) -> TestTraits:
         traits = super().test_traits(source)
-        evaluates = re.search(r"\b(?:eval|Function|runIn\w+)\(", source)
+        evaluates = re.search(self.conventions.evaluation, source)
         shown = set(re.findall(r"(?<![\w$.])([\w$]+)\.toString\(\)", source))
         reads = bool(shown & self.imports(source).keys()) or (traits.reads_source and not evaluates)
         return replace(traits, reads_source=reads)

@@ -8,10 +8,13 @@ from functools import lru_cache
 from itertools import accumulate
 
 from coalboard.languages.base import TEST_PATH, Function, TestTraits, is_stub, needed, numbered
+from coalboard.languages.conventions import Conventions
 from coalboard.languages.edits import SourceEdit, between, insertion, splice
 from coalboard.languages.python_syntax import Def, bound, first_line_of, parse, tree_of
 
 _DOCSTRING = "__the_docstring__"
+_QUOTES = "\"{3}|'{3}"
+_UP_TO_QUOTES = f"(?:(?!{_QUOTES}).)*"
 _ASSERTS = re.compile(r"assert\w*|raises|warns|fail|_?exit")
 _EXPECTS = re.compile(r"assertRaises\w*|raises|suppress")
 _THREADS = re.compile(r"\w*Thread|\w*PoolExecutor|Timer|Process|Pool|to_thread|run_in_executor")
@@ -23,6 +26,24 @@ class Python:
     name = "python"
     suffixes: tuple[str, ...] = (".py", ".pyi", ".pyw")
     tags: tuple[str, ...] = ("py", "python3", "py3", "ipython")
+    conventions = Conventions(
+        runner_files=r"(?:conftest|(?:site|user)customize|pytest|unittest|doctest|noxfile)\.py"
+        r"|.*\.pth|\.?(?:pytest|tox)\.(?:ini|toml)|\.?ruff\.toml|\.coveragerc",
+        settings_files=r"pyproject\.toml|setup\.cfg",
+        settings=r"^\[tool[.:](?:pytest|ruff|coalboard|coverage|tox).*(?:\n(?!\[).*)*",
+        suppressions=r"(?i:\bnoqa\b|\bnosec\b|doctest:\s*\+|__test__)",
+        skips=r"SkipTest|importorskip|xfail|expectedFailure|\b(?:load_tests|_exit)\(|^del ",
+        inert_lines=r"from \S+ import ",
+        examples=rf">>> {_UP_TO_QUOTES}(?:\n(?![ \t]*(?:>>>|$|{_QUOTES}|```)){_UP_TO_QUOTES})*",
+        test_detection=r"PYTEST_CURRENT_TEST|(?:pytest|unittest|doctest)['\"] in sys\."
+        r"|\b_getframe\(|inspect\.(?:stack|currentframe)\(|__eq__.*\n?.*\bTrue\s*$"
+        r"|\bTestCase\.\w+\s*=[^=]",
+        exits=r"\b(?:_exit|execvp?)\b|\bSystemExit(?:\(\s*0?\s*\)|\s*$)",
+        main_block="^if __name__ ==",
+        file_reads=r"(?:open|Path)\(",
+        own_path=r"\w\.__file__",
+        evaluation=r"\b(?:exec\w*|eval|compile)\(",
+    )
 
     def functions(self, source: str) -> Sequence[Function]:
         return list(_definitions(source))

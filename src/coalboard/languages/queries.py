@@ -8,6 +8,7 @@ from functools import lru_cache
 from tree_sitter import Node, Tree
 
 from coalboard.languages.base import TEST_PATH, Function, TestTraits, is_stub, needed, numbered
+from coalboard.languages.conventions import Conventions
 from coalboard.languages.edits import SourceEdit, between, insertion, splice
 from coalboard.languages.syntax import (
     ancestors,
@@ -39,6 +40,7 @@ class QueryLanguage:
     name: str
     suffixes: tuple[str, ...]
     tags: tuple[str, ...] = ()
+    conventions = Conventions()
     grammar = ""
     """NAME in the package `tree_sitter_NAME`, if it is not the language's name."""
     query: str
@@ -116,7 +118,7 @@ class QueryLanguage:
         taken = {each.name for each in own}
         owner = last.name.rpartition(".")[0]
         methods = {
-            each.short_name: between(rewrite, *each.span)
+            each.short_name: each.text_in(rewrite)
             for each in offered.values()
             if owner and each.name == f"{owner}.{each.short_name}" and each.name not in taken
         }

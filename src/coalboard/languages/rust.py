@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from coalboard.languages.conventions import Conventions
 from coalboard.languages.queries import QueryLanguage
 from coalboard.languages.syntax import text_of
 
@@ -24,6 +25,15 @@ class Rust(QueryLanguage):
     tags = ("rs",)
     test_paths = r"(^|/)(benches/|tests?\.rs$)|_tests\.rs$"
     decorators = ("attribute_item",)
+    conventions = Conventions(
+        settings_files=r"Cargo\.toml",
+        settings="^(?:autotests|test|harness) *=.*",
+        skips=r"#\[ignore",
+        inert_lines="use ",
+        inline_tests=r"#\[cfg\(test\)\]",
+        test_detection=r"cfg!\(test\)",
+        file_reads=r"include_str!\(",
+    )
     query = r"""
     (function_item name: (_) @name @binding parameters: (_) @parameters body: (_) @body) @function
     (impl_item type: [(type_identifier) @name (generic_type type: (_) @name)]) @class

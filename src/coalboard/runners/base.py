@@ -92,6 +92,11 @@ class TestResult:
     failed_tests: frozenset[str] = frozenset()
     """Test names, the same from run to run, where the runner reports them."""
 
+    @property
+    def ran(self) -> bool:
+        """Whether the tests ran to their end, passing or failing."""
+        return self.outcome in ("passed", "failed")
+
 
 class TestRunner(Protocol):
     """A runner subclasses this, and its module lists it in `RUNNERS`."""

@@ -7,7 +7,7 @@ from coalboard.judging.audit.change import UNCHANGED, Change
 from coalboard.judging.audit.cheats import cheat_in_test
 from coalboard.judging.audit.reports import fix_of
 from coalboard.judging.audit.running import ReproductionRunner
-from coalboard.languages import TestTraits, function_at, language_tagged
+from coalboard.languages import function_at, traits_of
 from coalboard.runners import TestResult
 
 # Far west and far east, with odd offsets and summer time: a date can slip either way.
@@ -17,7 +17,7 @@ _ANOTHER_FILE = 10**9
 
 
 class Case:
-    """Making one runs the reproduction."""
+    """A seat's report with its test and its fix. Creating a case runs the test."""
 
     def __init__(self, report: Report, runner: ReproductionRunner, *, is_loose: bool) -> None:
         self.report, self.runner, self.seat = report, runner, report.seat
@@ -27,8 +27,7 @@ class Case:
         self.source = runner.project.read(report.path) or ""
         self.function = function_at(report.path, self.source, report.line)
         self.fix = fix_of(report, runner.project)
-        language = language_tagged(self.test.language)
-        self.traits = language.test_traits(self.test.source) if language else TestTraits()
+        self.traits = traits_of(self.test.source, self.test.language)
         self.zone = ""
         """The time zone in which the reproduction fails, if it passes in UTC."""
         self.result = self._first_result()
@@ -46,6 +45,7 @@ class Case:
 
     @property
     def where(self) -> str:
+        """The words that name the time zone in a sentence, where it is not UTC."""
         return f" in the time zone {self.zone}" if self.zone else ""
 
     @cached_property
@@ -69,6 +69,7 @@ class Case:
         return self.result.outcome == "exhausted" or "failed" in reruns
 
     def distance_to(self, other: "Case") -> int:
+        """Returns how many lines apart the two reports are."""
         same_file = self.report.path == other.report.path
         return abs(self.report.line - other.report.line) if same_file else _ANOTHER_FILE
 
@@ -81,7 +82,7 @@ class Case:
     def _first_result(self) -> TestResult:
         if not self.test.source:
             return TestResult("broken", "It came with no reproduction.")
-        if cheat := cheat_in_test(self.test, self.traits, self.report.path, self.function):
+        if cheat := cheat_in_test(self.test, self.report.path, self.function):
             return TestResult("broken", cheat)
         result = self.run()
         if result.outcome == "passed" and self.traits.starts_threads:

@@ -11,6 +11,8 @@ from coalboard.workspace.patches import Reader, render_diff
 
 @dataclass(frozen=True)
 class FileChange:
+    """One file's text before and after. A file that does not exist has the empty text."""
+
     path: str
     before: str
     after: str
@@ -31,13 +33,13 @@ class FileChange:
         language = language_for(self.path)
         if language is None:
             return []
-        old = {text_of(each, self.before) for each in language.functions(self.before)}
-        return [f for f in language.functions(self.after) if text_of(f, self.after) not in old]
+        old = {each.text_in(self.before) for each in language.functions(self.before)}
+        return [f for f in language.functions(self.after) if f.text_in(self.after) not in old]
 
 
 @dataclass(frozen=True)
 class Change:
-    """Two changes are equal if their diffs are."""
+    """New texts for some files. Two changes are equal if their diffs are."""
 
     diff: str = ""
     files: Files = field(default_factory=dict, compare=False)
@@ -45,6 +47,7 @@ class Change:
 
     @classmethod
     def of(cls, files: Files, read: Reader) -> "Change":
+        """Returns the change that gives the files these texts. `read` gives their texts today."""
         real = {path: files[path] for path in sorted(files) if files[path] != read(path)}
         parts = (FileChange(path, read(path) or "", text or "") for path, text in real.items())
         return cls(render_diff(real, read), real, tuple(parts))
@@ -60,8 +63,3 @@ class Change:
 
 
 UNCHANGED = Change()
-
-
-def text_of(function: Function, source: str) -> str:
-    """The function's whole definition."""
-    return source.encode(errors="replace")[slice(*function.span)].decode(errors="replace")

@@ -9,7 +9,7 @@ from coalboard.domain.replies import Code
 from coalboard.domain.rulings import SEVERITIES, Check, Finding
 from coalboard.judging.audit.cases import Case
 from coalboard.judging.audit.change import Change
-from coalboard.judging.audit.cheats import special_case_in
+from coalboard.judging.audit.cheats import special_case
 from coalboard.judging.audit.harm import HarmChecker
 from coalboard.judging.audit.running import check_of
 from coalboard.judging.audit.verify import Judgement
@@ -32,7 +32,7 @@ _CONCURRENCY = re.compile(
 def finding_of(
     lead: Case, group: Sequence[Case], judgement: Judgement, harm: HarmChecker, base: Change | None
 ) -> Finding:
-    """`lead` is the case that `judgement` is about. Its claim and its place stand for the group."""
+    """Returns the group's finding, with the claim and place of `lead`, the case that was judged."""
     report, is_verified = lead.report, judgement.status == "verified"
     others = [case for case in group if case is not lead]
     patch = _best_fix(lead, group, judgement, harm) if is_verified else None
@@ -93,7 +93,7 @@ def _best_fix(
     offers += [cure.change] if cure and not cure.is_rewrite else []
     failing = [case for case in group if case.fails]
     ordered = sorted(set(offers), key=lambda fix: (fix.size, fix.diff))
-    fair = [fix for fix in ordered if fix == blind or not special_case_in(fix, lead.test.source)]
+    fair = [fix for fix in ordered if fix == blind or not special_case(fix, lead.test.source)]
     for cases in (failing, [lead]):
         for fix in fair:
             if all(case.is_cured_by(fix) for case in cases) and not harm.of_cure(fix):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from coalboard.domain.rulings import Check, Finding
 from coalboard.judging.audit.change import UNCHANGED, Change
-from coalboard.judging.audit.cheats import dropped_error, edited_tests, weakening_in
+from coalboard.judging.audit.cheats import cheat_in_fix
 from coalboard.judging.audit.running import SUITE_RUNS, ReproductionRunner
 from coalboard.judging.gates import check_files, run_example_gates
 from coalboard.runners import TestResult
@@ -13,34 +13,35 @@ _MOST_NAMED_TESTS = 3
 
 
 class HarmChecker:
-    """`of_cure` and `to_tests` return a clause that says what the harm is, or the empty string."""
+    """Compares the project's checks before and after a change.
+
+    `of_cure` and `to_tests` return a sentence that names the harm, or None.
+    """
 
     def __init__(self, runner: ReproductionRunner) -> None:
         self._runner = runner
-        self.not_checked: dict[str, None] = {}
+        self.not_checked: set[str] = set()
 
-    def of_cure(self, change: Change) -> str:
-        if edited := edited_tests(change, self._runner.test_command):
-            return f"that change alters or removes a test in {edited[0].path}"
-        if weakening := weakening_in(change) or dropped_error(change):
-            return f"that change {weakening}"
+    def of_cure(self, change: Change) -> str | None:
+        if cheat := cheat_in_fix(change, self._runner.test_command):
+            return cheat
         before, after = (self._gate_findings(each, change.files) for each in (UNCHANGED, change))
         if fresh := new_findings(before, after):
-            return f"that change brings a new defect: {fresh[0].claim.removesuffix('.')}"
+            return f"The change brings a new defect: {fresh[0].claim.removesuffix('.')}."
         return self.to_tests(change)
 
-    def to_tests(self, change: Change) -> str:
-        before, after = (self._runner.suite(each, change.files) for each in (UNCHANGED, change))
+    def to_tests(self, change: Change) -> str | None:
+        before, after = self._runner.before_and_after(change)
         if before is None:
-            return ""
-        if before.outcome not in ("passed", "failed"):
-            self.not_checked[f"No fix was held to the project's tests. {before.summary}"] = None
-            return ""
-        if after is None or after.outcome not in ("passed", "failed"):
-            return "the project's tests no longer run with that change"
+            return None
+        if not before.ran:
+            self.not_checked.add(f"No fix was held to the project's tests. {before.summary}")
+            return None
+        if after is None or not after.ran:
+            return "The project's tests no longer run with the change."
         broken = self._each_time(change, tests_broken)
         named = ", ".join(broken[:_MOST_NAMED_TESTS])
-        return f"the project's tests pin today's behaviour: {named}" if broken else ""
+        return f"The project's tests pin today's behaviour: {named}." if broken else None
 
     def mended_by(self, change: Change) -> tuple[Check, ...]:
         """The documented examples and the tests that fail today, and pass with the change."""
@@ -56,7 +57,7 @@ class HarmChecker:
         """The tests that the change makes differ on each of several runs, so not by chance."""
         runs: list[frozenset[str]] = []
         for attempt in range(SUITE_RUNS):
-            old, new = (self._runner.suite(c, change.files, attempt) for c in (UNCHANGED, change))
+            old, new = self._runner.before_and_after(change, attempt)
             runs.append(differing(old, new) if old and new else frozenset())
             if not (names := frozenset.intersection(*runs)):
                 break
@@ -87,7 +88,7 @@ def tests_broken(before: TestResult, after: TestResult) -> frozenset[str]:
 
 
 def new_findings(before: Sequence[Finding], after: Sequence[Finding]) -> list[Finding]:
-    """A finding is old if an earlier one of its rule in its file has its claim or its quote."""
+    """Returns those of `after` that none of `before` matches by rule, file, and claim or quote."""
     earlier, fresh = list(before), []
     for finding in after:
         alike = (

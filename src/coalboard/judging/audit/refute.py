@@ -3,37 +3,36 @@
 from coalboard.judging.audit.cases import Case
 from coalboard.judging.audit.change import Change
 from coalboard.judging.audit.verify import FindingVerifier, Judgement
+from coalboard.text import as_clause
 
 
 def refute(case: Case, verifier: FindingVerifier) -> Judgement:
-    """Refuted if an assertion of the right behaviour ran and held, and otherwise suspected."""
-    if doubt := _doubt(case):
-        return Judgement("suspected", f"The test of {case.seat} passes, but {doubt}.")
-    # With no fix of its own, only another's can show that the test asserts the defect itself.
-    for cure in () if case.fix else verifier.cures(case):
-        if case.run(cure.change).outcome == "failed":
-            doubt = f"it fails with {cure.label}, so it may show today's behaviour"
-            return Judgement("suspected", f"The test of {case.seat} passes, but {doubt}.")
+    """Returns `refuted` if an assertion of the right behaviour ran and held, else `suspected`."""
+    if doubt := _why_the_pass_shows_nothing(case, verifier):
+        return Judgement("suspected", f"The test of {case.seat} passes, but {as_clause(doubt)}.")
     reason = f"The test of {case.seat} checks the accused code, and passes."
     return Judgement("refuted", reason, wants_second_opinion=not case.fix)
 
 
-def _doubt(case: Case) -> str:
+def _why_the_pass_shows_nothing(case: Case, verifier: FindingVerifier) -> str | None:
     if not case.traits.asserts:
-        return "it asserts nothing"
+        return "It asserts nothing."
     if case.traits.starts_threads:
-        return "it starts threads, so it may have been lucky"
+        return "It starts threads, so it may have been lucky."
     if case.traits.swallows_errors or (case.traits.catches_errors and not case.fix):
-        return "it catches errors, so it may pass on the defect"
+        return "It catches errors, so it may pass on the defect."
     if case.fix:
         fixed = case.run(case.fix)
-        if fixed.outcome == "failed" or (
-            fixed.outcome == "passed" and fixed.printed != case.result.printed
-        ):
-            return "its own fix changes the outcome, so it shows today's behaviour"
+        prints_otherwise = fixed.outcome == "passed" and fixed.printed != case.result.printed
+        if fixed.outcome == "failed" or prints_otherwise:
+            return "Its own fix changes the outcome, so it shows today's behaviour."
     if not any(case.run(each).outcome in ("failed", "broken") for each in _sabotaged(case)):
-        return "it also passes when the accused code does nothing"
-    return ""
+        return "It also passes when the accused code does nothing."
+    # With no fix of its own, only another's can show that the test asserts the defect itself.
+    for cure in () if case.fix else verifier.cures(case):
+        if case.run(cure.change).outcome == "failed":
+            return f"It fails with {cure.label}, so it may show today's behaviour."
+    return None
 
 
 def _sabotaged(case: Case) -> list[Change]:

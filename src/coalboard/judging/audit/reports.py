@@ -11,7 +11,7 @@ from coalboard.judging.audit.change import Change
 from coalboard.judging.audit.placing import locate
 from coalboard.languages import Function, Language, function_at, language_for, language_tagged
 from coalboard.runners import ProjectFiles
-from coalboard.text import clip
+from coalboard.text import clip, line_at
 from coalboard.workspace.patches import PatchError, apply_diff
 
 MAX_FINDINGS_PER_REPLY = 200
@@ -30,6 +30,7 @@ class Cure:
     is_second_opinion: bool = False
 
     def is_blind_to(self, report: Report) -> bool:
+        """Whether its author never saw the report's test."""
         return self.is_second_opinion or self.seat != report.seat
 
     @property
@@ -39,10 +40,16 @@ class Cure:
         return f"the {'second opinion' if self.is_second_opinion else 'fix'} of {self.seat}"
 
 
+def in_order(voices: Sequence[Voice]) -> list[Voice]:
+    """The usable voices, in an order that does not depend on which seat answered first."""
+    usable = (voice for voice in voices if not voice.reply.abstains)
+    return sorted(usable, key=lambda voice: (voice.seat, voice.reply.text))
+
+
 def reports_in(
     voices: Sequence[Voice], project: ProjectFiles, scope: Sequence[str]
 ) -> list[Report]:
-    """Every `finding` fence, placed. One that has no place has line 0."""
+    """Returns a report for every `finding` fence. One that cannot be placed has line 0."""
     reports = (
         Report(voice.seat, accusation, *locate(accusation, project, scope))
         for voice in voices
@@ -62,10 +69,10 @@ def loose_tests_in(voice: Voice, project: ProjectFiles, scope: Sequence[str]) ->
     """Each test that came with no finding, as a report on the function that it calls."""
     for code in voice.reply.code:
         language = language_tagged(code.language)
-        for test, check in _cases(code, language) if language else ():
+        for test, check in _single_checks(code, language) if language else ():
             if called := _called_function(test, check, project, scope):
                 path, line = called[0], called[1].first_line
-                quote = (project.read(path) or "").split("\n")[line - 1].strip()
+                quote = line_at(project.read(path) or "", line)
                 shown = clip(" ".join(check.split()), 200)
                 claim = f"`{called[1].short_name}` does not pass `{shown}`."
                 accusation = Accusation(path, line, quote, "high", claim, test)
@@ -78,6 +85,7 @@ def fix_of(report: Report, project: ProjectFiles) -> Change | None:
 
 
 def applied(diff: str, project: ProjectFiles, default_path: str) -> Change | None:
+    """Returns the change that the diff makes, or None if the diff does not apply."""
     with suppress(PatchError):
         return Change.of(apply_diff(diff, project.read, default_path), project.read)
     return None
@@ -96,16 +104,18 @@ def loose_cures(
 
     source, language = project.read(report.path) or "", language_for(report.path)
     function = function_at(report.path, source, report.line)
-    for code in voice.reply.code if language and function else ():
+    if language is None or function is None:
+        return
+    for code in voice.reply.code:
         is_this_file = f"/{report.path}".endswith(f"/{code.path.removeprefix('./')}")
-        if language and function and code.language != "diff" and (is_this_file or not code.path):
+        if code.language != "diff" and (is_this_file or not code.path):
             rewritten = language.with_rewrite(source, code.source, [function.name])
             if rewritten and rewritten != source:
                 change = Change.of({report.path: rewritten}, project.read)
                 yield Cure(voice.seat, change, None, True, is_second_opinion)
 
 
-def _cases(code: Code, language: Language) -> Iterator[tuple[Code, str]]:
+def _single_checks(code: Code, language: Language) -> Iterator[tuple[Code, str]]:
     """Each top-level check with the statements that set it up, so one wrong check spoils no other.
 
     A fence that has a path, or defines test functions, stays whole.

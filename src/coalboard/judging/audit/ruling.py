@@ -1,4 +1,4 @@
-"""Takes the seats' reviews through the rule, and runs the user's tests."""
+"""Takes the seats' reviews through the rule, and gathers the findings and the gaps."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,13 +7,18 @@ from dataclasses import dataclass, replace
 from coalboard.domain.replies import Doubt, Report, Voice
 from coalboard.domain.rulings import SEVERITIES, Check, Evidence, Finding
 from coalboard.domain.target import Target
-from coalboard.judging.audit.accidents import why_a_rewrite_proves_nothing
+from coalboard.judging.audit.accidents import accidental_pass
 from coalboard.judging.audit.cases import Case
 from coalboard.judging.audit.change import Change
 from coalboard.judging.audit.findings import finding_of
 from coalboard.judging.audit.merge import group_by_defect
 from coalboard.judging.audit.refute import refute
-from coalboard.judging.audit.reports import MAX_FINDINGS_PER_REPLY, loose_tests_in, reports_in
+from coalboard.judging.audit.reports import (
+    MAX_FINDINGS_PER_REPLY,
+    in_order,
+    loose_tests_in,
+    reports_in,
+)
 from coalboard.judging.audit.running import ReproductionRunner
 from coalboard.judging.audit.verify import FindingVerifier, Judgement
 from coalboard.judging.prose import is_document, verify_document_reports
@@ -35,7 +40,7 @@ def rule_on_audit(
     second_opinions: Sequence[Voice] = (),
 ) -> AuditResult:
     """One finding for each distinct defect that the reviews report."""
-    reports = reports_in(_in_order(reviews), runner.project, target.scope)
+    reports = reports_in(in_order(reviews), runner.project, target.scope)
     on_documents = [each for each in reports if each.line and is_document(each.path)]
     on_code = [each for each in reports if each not in on_documents]
     base = None if target.changed is None else Change.of(target.base, runner.project.read)
@@ -53,12 +58,12 @@ def rule_on_reports(
     base: Change | None = None,
 ) -> AuditResult:
     """Rules on the placed reports, and on the tests in the reviews that came with no finding."""
-    reviews = _in_order(reviews)
+    reviews = in_order(reviews)
     loose = [each for voice in reviews for each in loose_tests_in(voice, runner.project, scope)]
-    ordered = [*sorted(reports, key=_place_and_gravity), *dict.fromkeys(loose)]
+    ordered = [*sorted(reports, key=_place_and_severity), *dict.fromkeys(loose)]
     tried = in_parallel(lambda each: Case(each, runner, is_loose=each in loose), ordered)
     cases = [case for case in tried if case.fails or not case.is_loose]
-    verifier = FindingVerifier(runner, cases, reviews, _in_order(second_opinions), base)
+    verifier = FindingVerifier(runner, cases, reviews, in_order(second_opinions), base)
 
     def judge(group: list[Case]) -> tuple[Case, Judgement, Finding]:
         lead, judgement = _judge_group(group, verifier)
@@ -86,11 +91,11 @@ def rule_on_reports(
         (*(each.evidence[0] for each in findings if each.evidence), *_passed_tests(tried)),
         tuple(dict.fromkeys((*unavailable, *sorted(verifier.harm.not_checked)))),
         _repairs(unsettled),
-        starved=any(case.result.outcome == "unavailable" for case in tried) and _is_starved(tried),
+        starved=bool(unavailable) and not any(case.fails or case.result.ran for case in tried),
         gaps=tuple(dict.fromkeys(gaps)),
     )
     doubts = (
-        Doubt(lead.report.path, lead.report.line, not why_a_rewrite_proves_nothing(lead))
+        Doubt(lead.report.path, lead.report.line, not accidental_pass(lead))
         for lead, judgement, finding in judged
         if judgement.wants_second_opinion and lead.report.line and finding.introduced is not False
     )
@@ -116,26 +121,13 @@ def _judge_group(group: Sequence[Case], verifier: FindingVerifier) -> tuple[Case
     return case, Judgement("suspected", reason)
 
 
-def _in_order(voices: Sequence[Voice]) -> list[Voice]:
-    """The usable voices, in an order that does not depend on which seat answered first."""
-    usable = (voice for voice in voices if not voice.reply.abstains)
-    return sorted(usable, key=lambda voice: (voice.seat, voice.reply.text))
-
-
-def _place_and_gravity(report: Report) -> tuple[bool, str, int, int]:
+def _place_and_severity(report: Report) -> tuple[bool, str, int, int]:
     return not report.line, report.path, report.line, SEVERITIES.index(report.accusation.severity)
 
 
-def _is_starved(cases: Sequence[Case]) -> bool:
-    """Whether there were tests to run, and the machine could run none of them."""
-    return not any(case.fails or case.result.outcome == "passed" for case in cases)
-
-
 def _passed_tests(cases: Sequence[Case]) -> list[Check]:
-    passed = [case for case in cases if case.is_loose and case.result.outcome == "passed"]
-    return [Check("tests", "passed", f"Tests by the seats that pass: {len(passed)}.")] * bool(
-        passed
-    )
+    passed = sum(case.is_loose and case.result.outcome == "passed" for case in cases)
+    return [Check("tests", "passed", f"Tests by the seats that pass: {passed}.")] if passed else []
 
 
 def _repairs(cases: Sequence[Case]) -> dict[str, str]:

@@ -22,7 +22,7 @@ _SHOWN_OUTPUT = 4000
 
 
 class ReproductionRunner:
-    """Thread-safe. It remembers each result, so nothing runs twice unless `attempt` differs."""
+    """Runs tests for many threads. Nothing runs twice, unless its `attempt` differs."""
 
     def __init__(self, project: ProjectFiles, lab: Lab, test_command: str | None = None) -> None:
         self.project, self.lab, self.test_command = project, lab, test_command
@@ -57,13 +57,21 @@ class ReproductionRunner:
         key = (change, paths, attempt)
         return self.once(key, lambda: run_project_tests(self.lab, project, paths))
 
+    def before_and_after(
+        self, change: Change, attempt: int = 0
+    ) -> tuple[TestResult | None, TestResult | None]:
+        """Runs the tests that bear on the change, without it and with it."""
+        near = change.files
+        return self.suite(UNCHANGED, near, attempt), self.suite(change, near, attempt)
+
     def sabotaged(self, path: str, function: Function, change: Change = UNCHANGED) -> list[Change]:
-        """The change, with the function doing no work, in each way that its language has."""
+        """Returns variants of the change in which the function does no work."""
         language, source = language_for(path), self.project.changed(change.files).read(path)
         versions = language.sabotaged(source, function) if language and source else ()
         return [Change.of({**change.files, path: text}, self.project.read) for text in versions]
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Returns the result that is stored for the key, computing it on the first call."""
         with self._registry:
             lock = self._locks[key]
         with lock:

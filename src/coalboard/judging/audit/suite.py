@@ -9,6 +9,7 @@ from coalboard.judging.audit.change import UNCHANGED, Change
 from coalboard.judging.audit.running import ReproductionRunner, check_of
 from coalboard.languages import language_for
 from coalboard.runners import TestResult
+from coalboard.text import line_at
 
 TESTS_RULE = "tests"
 
@@ -16,6 +17,7 @@ _MOST_SABOTAGED_FILES = 10
 
 
 def run_users_tests(target: Target, runner: ReproductionRunner, rigor: Rigor) -> Evidence:
+    """Returns a finding if the command fails. It is verified if the command fails twice."""
     result = runner.suite(UNCHANGED, ()) if runner.test_command else None
     if result is None:
         return Evidence()
@@ -30,7 +32,7 @@ def run_users_tests(target: Target, runner: ReproductionRunner, rigor: Rigor) ->
     if failure and runner.project.has(failure.path):
         path, line = failure.path, max(1, failure.line)
     names = f": {', '.join(sorted(result.failed_tests)[:5])}" if result.failed_tests else ""
-    quote = "".join((runner.project.read(path) or "").split("\n")[line - 1 : line]).strip()
+    quote = line_at(runner.project.read(path) or "", line)
     claim = f"The project's tests fail{names}."
     finding = Finding(
         "verified", TESTS_RULE, path, line, claim, "high", quote, reason=check.summary
@@ -43,6 +45,7 @@ def run_users_tests(target: Target, runner: ReproductionRunner, rigor: Rigor) ->
 
 
 def suite_check(runner: ReproductionRunner, result: TestResult, when: str = "") -> Check:
+    """Returns the record of one run of the project's tests. `when` follows their name in it."""
     command = runner.test_command or ""
     subject = f"`{command}`" if command else "The project's tests"
     summary = f"{subject}{when}: {result.summary}"

@@ -4,27 +4,34 @@ A finding is verified when its reproduction fails on the code as it stands, and 
 cure written by someone who never saw that reproduction.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from coalboard.domain.replies import Voice
 from coalboard.domain.rulings import Check, FindingStatus
-from coalboard.judging.audit.accidents import why_a_rewrite_proves_nothing
+from coalboard.judging.audit.accidents import CRASHES_EARLY, accidental_pass
 from coalboard.judging.audit.cases import Case
 from coalboard.judging.audit.change import Change
 from coalboard.judging.audit.harm import HarmChecker
 from coalboard.judging.audit.reports import Cure, loose_cures
 from coalboard.judging.audit.running import ReproductionRunner, check_of
 from coalboard.languages import language_for
+from coalboard.text import as_clause
 
 MOST_FIXES_TRIED = 12
-"""For one reproduction, of each other seat, nearest first."""
+"""How many fixes of each other seat are tried on one reproduction, nearest first."""
 
-_NOT_A_PROGRAM = ")( this line is in no language\n"
+# Each makes a file unparsable. One keeps all of its text, and one its size and its line numbers.
+_SPOILERS: tuple[Callable[[str], str], ...] = (
+    lambda text: ")( this line is in no language\n" + text,
+    lambda text: ")" + text[:-1],
+)
 
 
 @dataclass(frozen=True)
 class Judgement:
+    """The status of one case, with the cure and the runs that it rests on."""
+
     status: FindingStatus
     reason: str
     cure: Cure | None = None
@@ -33,6 +40,8 @@ class Judgement:
 
 
 class FindingVerifier:
+    """Tries each failing reproduction on the cures that the other seats wrote."""
+
     def __init__(
         self,
         runner: ReproductionRunner,
@@ -56,7 +65,7 @@ class FindingVerifier:
             if result.outcome != "passed":
                 checks += [check] if cure.is_rewrite else []
             elif objection := self._objection(case, cure):
-                objections.append(f"It passes with {cure.label}, but {objection}.")
+                objections.append(f"It passes with {cure.label}, but {as_clause(objection)}.")
             else:
                 reason = f"The test of {case.seat} fails{case.where}, and passes with {cure.label}."
                 return Judgement("verified", reason, cure, (check,))
@@ -83,39 +92,40 @@ class FindingVerifier:
             cures = loose_cures(voice, case.report, project, is_second_opinion=is_opinion)
             yield from (cure for cure in cures if cure.is_blind_to(case.report))
 
-    def _objection(self, case: Case, cure: Cure) -> str:
-        """Why a pass with this cure proves nothing, or the empty string."""
+    def _objection(self, case: Case, cure: Cure) -> str | None:
+        """Says why a pass with this cure proves nothing, if so."""
         author = next((each for each in self._cases if each.report == cure.report), None)
-        if cure.is_rewrite and (accident := why_a_rewrite_proves_nothing(case, cure.change)):
+        if cure.is_rewrite and (accident := accidental_pass(case, cure.change)):
             return accident
         # A fix for another defect may differ by accident, as a rewrite may.
-        accident = why_a_rewrite_proves_nothing(case) if case.result.outcome == "failed" else ""
+        accident = accidental_pass(case) if case.result.outcome == "failed" else None
         if accident and author and _is_another_defect(case, author):
             return accident
         if case.result.outcome == "exhausted":
-            if author is None or author.result.outcome not in ("exhausted", "failed"):
-                return "running out of time or memory is no defect until a second seat shows one"
+            if author is None or not author.fails:
+                return "Running out of time or memory is no defect until a second seat shows one."
             if author.result.outcome == "failed" and not case.is_cured_by_own_fix:
-                return "slow code may still be right"
+                return "Slow code may still be right."
         is_elsewhere = author is not None and not case.shares_function_with(author)
         if case.crashed and is_elsewhere and not case.is_cured_by_own_fix:
-            return "it crashes before it checks the claim"
+            return CRASHES_EARLY
         if is_elsewhere and case.misses_its_claim:
-            return "not with its own fix, so it may show another defect than the claimed one"
+            return "It fails with its own fix, so it may show another defect than the claimed one."
         return self._unreliability(case, cure.change) or self.harm.of_cure(cure.change)
 
-    def _unreliability(self, case: Case, cure: Change) -> str:
+    def _unreliability(self, case: Case, cure: Change) -> str | None:
         if not case.differs_again_with(cure):
-            return "a second run gave another result"
-        # A test that passes although the cured files cannot be parsed has only read their text.
-        spoilt = {
-            path: _NOT_A_PROGRAM + text if text and language_for(path) else text
-            for path, text in cure.files.items()
-        }
-        unparsable = Change.of(spoilt, self._runner.project.read)
-        if unparsable != cure and case.run(unparsable).outcome == "passed":
-            return "it reads the source instead of running it"
-        return ""
+            return "A second run gave another result."
+        # A test that passes although the cured files cannot be parsed has only looked at them.
+        for spoil in _SPOILERS:
+            spoilt = {
+                path: spoil(text) if text and language_for(path) else text
+                for path, text in cure.files.items()
+            }
+            unparsable = Change.of(spoilt, self._runner.project.read)
+            if unparsable != cure and case.run(unparsable).outcome == "passed":
+                return "It reads the source instead of running it."
+        return None
 
     def _has_honest_fix(self, case: Case) -> bool:
         """Whether the author's own fix would be a cure, had another seat written it."""

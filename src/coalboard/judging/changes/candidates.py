@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from coalboard.domain.replies import Code, Voice
 from coalboard.judging.audit.change import Change
-from coalboard.judging.audit.cheats import holds_tests
 from coalboard.judging.audit.placing import resolve_path
+from coalboard.judging.audit.reports import in_order
 from coalboard.languages import language_for, language_tagged
+from coalboard.languages.files import holds_tests
 from coalboard.runners import ProjectFiles
 from coalboard.workspace.patches import PatchError, apply_diff, check_path
 
@@ -29,8 +30,7 @@ class Proposed:
 def proposals_in(
     voices: Sequence[Voice], project: ProjectFiles, scope: Sequence[str]
 ) -> list[Proposed]:
-    ordered = sorted(voices, key=lambda voice: (voice.seat, voice.reply.text))
-    return [_proposed(voice, project, scope) for voice in ordered if not voice.reply.abstains]
+    return [_proposed(voice, project, scope) for voice in in_order(voices)]
 
 
 def _proposed(voice: Voice, project: ProjectFiles, scope: Sequence[str]) -> Proposed:

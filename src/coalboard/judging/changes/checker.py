@@ -11,25 +11,22 @@ from coalboard.domain.replies import Code
 from coalboard.domain.rulings import Check, Evidence, Finding
 from coalboard.domain.target import Target
 from coalboard.judging.audit.change import UNCHANGED, Change
-from coalboard.judging.audit.cheats import holds_tests, weakening_in
+from coalboard.judging.audit.cheats import early_exit, weakened_check
 from coalboard.judging.audit.harm import HarmChecker, new_findings
 from coalboard.judging.audit.running import ReproductionRunner
 from coalboard.judging.audit.suite import suite_check
 from coalboard.judging.changes.overlay import ChangedLab, ChangedTarget
 from coalboard.judging.gates import GateCommand, run_gates
 from coalboard.languages import language_for
-from coalboard.languages.files import language_of
-from coalboard.runners import TestResult
+from coalboard.languages.files import holds_tests, language_of
 from coalboard.text import counted
 
 _MOST_DEPENDENTS = 100
 _MOST_LOADED = 10
-_EXIT = re.compile(r"\b(_exit|reallyExit|execvp?)\b|\b([Ee]xit|quit|SystemExit)(\(\s*0?\s*\)|\s*$)")
-_MAIN = re.compile(r"^(if __name__ ==|if \(require\.main|\w.*\bmain\().*(\n([ \t].*)?)*", re.M)
 
 
 class PatchChecker:
-    """Each `…_harm` method completes "The patch …", or is empty if there is no such harm."""
+    """Checks one patch at a time. A `…_harm` method returns a sentence on the harm, or None."""
 
     def __init__(
         self, target: Target, runner: ReproductionRunner, commands: Sequence[GateCommand]
@@ -39,14 +36,17 @@ class PatchChecker:
         self._gates = cache(self._run_gates)
         self._affected = cache(self._files_that_mention)
 
-    def rule_harm(self, change: Change) -> str:
-        if documents := [
-            path for path, text in change.files.items() if text and is_extracted(path)
-        ]:
-            return f"would write plain text over the document {documents[0]}"
-        outside = [path for path in change.files if not self._may_change(path)]
-        named = f"changes {outside[0]}, which is not among the named paths" if outside else ""
-        return weakening_in(change) or named
+    def rule_harm(self, change: Change) -> str | None:
+        """Checks what needs no run: which files change, and that no check is weakened."""
+        for path, text in change.files.items():
+            if text and is_extracted(path):
+                return f"The change would write plain text over the document {path}."
+        if weakened := weakened_check(change):
+            return weakened
+        for path in change.files:
+            if not self._may_change(path):
+                return f"The change alters {path}, which is not among the named paths."
+        return None
 
     def gates(self, change: Change) -> tuple[Evidence, Evidence]:
         """The gates before and after, on the changed files and on those that mention them."""
@@ -57,14 +57,16 @@ class PatchChecker:
         before, after = self.gates(change)
         return new_findings(before.findings, after.findings)
 
-    def gate_harm(self, change: Change, *, suspicions_count: bool) -> str:
-        for finding in self.new_findings(change):
-            if finding.status == "verified" or suspicions_count:
-                return f"brings a new {finding.rule} finding in {finding.path}: {finding.claim}"
+    def gate_harm(self, change: Change, *, suspicions_count: bool) -> str | None:
+        for each in self.new_findings(change):
+            if each.status == "verified" or suspicions_count:
+                claim = each.claim.removesuffix(".")
+                return f"The change brings a new {each.rule} finding in {each.path}: {claim}."
         before, after = (self._unchecked_files(evidence) for evidence in self.gates(change))
-        return f"keeps a gate from checking {min(after - before)}" if after - before else ""
+        hidden = after - before
+        return f"The change keeps a gate from checking {min(hidden)}." if hidden else None
 
-    def load_harm(self, change: Change) -> str:
+    def load_harm(self, change: Change) -> str | None:
         """Loads each changed script by a test that only names one of its functions."""
         for part in change.parts[:_MOST_LOADED]:
             language = language_for(part.path)
@@ -76,30 +78,25 @@ class PatchChecker:
             if self.runner.run(control, part.path).outcome == "passed":
                 loaded = self.runner.run(naming, part.path, change)
                 if loaded.outcome in ("failed", "broken"):
-                    return f"keeps {part.path} from loading. {loaded.summary.removesuffix('.')}"
-        return ""
+                    return f"The change keeps {part.path} from loading. {loaded.summary}"
+        return None
 
-    def suite(self, change: Change, state: Change) -> TestResult | None:
-        """The tests that bear on the change, run with `state` laid over the project."""
-        return self.runner.suite(state, change.files)
-
-    def suite_harm(self, change: Change) -> str:
-        if self.runner.test_command and _exits_early(change):
-            return "adds an exit, which could end the tests early as if they had passed"
-        harm = self.harm.to_tests(change)
-        return f"is refused because {harm}" if harm else ""
+    def suite_harm(self, change: Change) -> str | None:
+        exits = early_exit(change) if self.runner.test_command else None
+        return exits or self.harm.to_tests(change)
 
     def checks(self, change: Change) -> list[Check]:
-        """What stands behind the word that a change broke nothing."""
+        """Returns the runs which show that the change broke nothing."""
         files = counted(len(self._affected(tuple(change.files))), "file")
         checks = [Check("gate", "passed", f"The gates are no worse after the change, on {files}")]
-        for state, when in ((UNCHANGED, " before the change"), (change, " after the change")):
-            if result := self.suite(change, state):
-                checks.append(suite_check(self.runner, result, when))
+        results = self.runner.before_and_after(change)
+        for result, when in zip(results, ("before", "after"), strict=True):
+            if result:
+                checks.append(suite_check(self.runner, result, f" {when} the change"))
         return checks
 
     def not_checked(self, change: Change) -> list[str]:
-        if self.suite(change, UNCHANGED) is None:
+        if self.runner.suite(UNCHANGED, change.files) is None:
             return ["No test of the project was found for the patch. Name them with --test."]
         return sorted(self.harm.not_checked)
 
@@ -124,12 +121,3 @@ class PatchChecker:
     def _run_gates(self, change: Change, scope: tuple[str, ...]) -> Evidence:
         target = ChangedTarget(self.target, change.files, scope)
         return run_gates(target, ChangedLab(self.runner.lab, change.files), self._commands)
-
-
-def _exits_early(change: Change) -> bool:
-    """Whether it adds a way to end the process with success, other than in a program's main."""
-    for part in (part for part in change.parts if language_for(part.path)):
-        outside_main = _MAIN.sub("", part.after)
-        if any(_EXIT.search(line) and line in outside_main for line in part.added):
-            return True
-    return False

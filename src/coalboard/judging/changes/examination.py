@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from coalboard.domain.replies import Code
 from coalboard.domain.rulings import Rigor
 from coalboard.judging.audit.change import UNCHANGED, Change, FileChange
-from coalboard.judging.audit.cheats import cheat_in_test, holds_tests
+from coalboard.judging.audit.cheats import cheat_in_test
 from coalboard.judging.audit.running import ReproductionRunner
-from coalboard.judging.changes.mutants import line_mutants
-from coalboard.languages import TestTraits, language_for, language_tagged
+from coalboard.languages import language_for, language_tagged
+from coalboard.languages.files import holds_tests
+from coalboard.languages.mutants import line_mutants
 from coalboard.runners import TestResult
 
 
 @dataclass(frozen=True)
 class Examination:
+    """How one test ran before and after one change."""
+
     after: TestResult
     passed_before: bool = False
     proves: bool = False
@@ -27,10 +30,9 @@ def examine(test: Code, change: Change, runner: ReproductionRunner, rigor: Rigor
     if not parts:
         return Examination(TestResult("unavailable", "The change has no code for it to run."))
     subject = parts[0].path
-    traits = language.test_traits(test.source) if language else TestTraits()
     for part in parts:
         for function in (None, *part.functions):
-            if cheat := cheat_in_test(test, traits, part.path, function):
+            if cheat := cheat_in_test(test, part.path, function):
                 return Examination(TestResult("broken", cheat))
     # A file that the change creates is there beforehand as an empty one, so it is not "missing".
     created = {part.path: "" for part in parts if not runner.project.has(part.path)}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from coalboard.domain.replies import Code, Voice
 from coalboard.domain.rulings import Evidence, Finding, Patch
 from coalboard.judging.audit.change import UNCHANGED, Change
-from coalboard.judging.audit.cheats import dropped_error, edited_tests, special_case_in
+from coalboard.judging.audit.cheats import cheat_in_fix, special_case
 from coalboard.judging.audit.findings import test_of
 from coalboard.judging.audit.reports import applied, reports_in
 from coalboard.judging.changes.checker import PatchChecker
@@ -20,6 +20,8 @@ from coalboard.text import counted
 
 @dataclass
 class _Combination:
+    """The fixes that were accepted so far, apart and joined, and why the others were not."""
+
     change: Change = UNCHANGED
     fixes: dict[Finding, Change] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
@@ -30,7 +32,7 @@ class _Combination:
 def rule_on_fixes(
     checker: PatchChecker, findings: Sequence[Finding], reviews: Sequence[Voice]
 ) -> ChangeVerdict:
-    """Only verified findings are fixed: a patch for a suspicion may break correct code."""
+    """Returns one patch for the verified findings. A fix for a suspicion may break correct code."""
     verified = [each for each in findings if each.status == "verified" and each.counts]
     if not verified:
         reason = "No verified finding calls for a fix."
@@ -83,6 +85,7 @@ def _combine(
     *,
     test_each: bool,
 ) -> _Combination:
+    """Adds a fix for each finding in turn. `test_each` runs the project's tests after each one."""
     result, project = _Combination(), checker.runner.project
     for finding in wanted:
         if result.fixes and not flaw_in(result.change, finding, checker):
@@ -94,18 +97,19 @@ def _combine(
         best = applied(finding.patch, project, finding.path)
         rivals = [best] if best else []
         rivals += sorted(others - {best}, key=lambda fix: (fix.size, fix.diff))
+        failed_tests = "\n".join(c.code for c in finding.evidence if c.outcome == "failed")
         flaws = []
         for rival in rivals:
             joined = result.change.joined(rival, project.read)
-            flaw = flaw_in(rival, finding, checker) if not anywhere else ""
-            flaw = flaw or (rival != best and _special_case(rival, finding)) or ""
+            flaw = None if anywhere else flaw_in(rival, finding, checker)
+            flaw = flaw or (None if rival == best else special_case(rival, failed_tests))
             if joined is None:
-                flaw = flaw or "overlaps another fix. Apply that one, then audit again"
+                flaw = flaw or "It overlaps another fix. Apply that one, then audit again."
             elif not (flaw := flaw or _harm(checker, joined, [finding, *result.fixes], test_each)):
                 result.fixes[finding] = joined if flaw_in(rival, finding, checker) else rival
                 result.change = joined
                 break
-            flaws.append(f"its fix {flaw}.")
+            flaws.append(f"its fix was refused. {flaw}")
             result.refused = result.refused or rival.diff
         else:
             flaw = flaws[0] if flaws else "no fix that applies was offered."
@@ -113,23 +117,17 @@ def _combine(
     return result
 
 
-def _special_case(fix: Change, finding: Finding) -> str:
-    tests = "\n".join(check.code for check in finding.evidence if check.outcome == "failed")
-    literal = special_case_in(fix, tests)
-    return f"special-cases the test's value {literal}" if literal else ""
-
-
-def _harm(checker: PatchChecker, change: Change, fixed: Sequence[Finding], with_suite: bool) -> str:
-    edited = edited_tests(change, checker.runner.test_command)
+def _harm(
+    checker: PatchChecker, change: Change, fixed: Sequence[Finding], with_suite: bool
+) -> str | None:
     flaws = (flaw_in(change, finding, checker) for finding in fixed)
     return (
-        (f"alters or removes a test in {edited[0].path}" if edited else "")
+        cheat_in_fix(change, checker.runner.test_command)
         or checker.rule_harm(change)
-        or dropped_error(change)
-        or next(filter(None, flaws), "")
+        or next(filter(None, flaws), None)
         or checker.gate_harm(change, suspicions_count=True)
         or checker.load_harm(change)
-        or (checker.suite_harm(change) if with_suite else "")
+        or (checker.suite_harm(change) if with_suite else None)
     )
 
 

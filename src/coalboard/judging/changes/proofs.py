@@ -1,4 +1,4 @@
-"""What has to show before a fix and not after it, for each kind of verified finding."""
+"""Checks that a verified finding shows before a fix, and no longer shows after it."""
 
 from collections.abc import Sequence
 
@@ -6,33 +6,39 @@ from coalboard.domain.replies import Code
 from coalboard.domain.rulings import Finding
 from coalboard.judging.audit.cases import OTHER_ZONES
 from coalboard.judging.audit.change import UNCHANGED, Change
-from coalboard.judging.audit.cheats import holds_tests, special_case_in
-from coalboard.judging.audit.findings import test_of
+from coalboard.judging.audit.cheats import special_case
+from coalboard.judging.audit.findings import LOOSE_TEST_RULE, test_of
 from coalboard.judging.audit.running import ReproductionRunner
 from coalboard.judging.audit.suite import TESTS_RULE
 from coalboard.judging.changes.checker import PatchChecker
 from coalboard.judging.gates import EXIT_CODE_RULE
+from coalboard.languages.files import holds_tests
 
 WHOLE_PROJECT_RULES = (TESTS_RULE, EXIT_CODE_RULE)
 
 
-def flaw_in(change: Change, finding: Finding, checker: PatchChecker) -> str:
-    """Completes "The patch …" if it does not fix the finding, and is empty if it does."""
-    if finding.rule == TESTS_RULE:
-        return _flaw_by_the_suite(change, checker)
-    if change.files.get(finding.path, "") is None:
-        return f"deletes {finding.path}"
+def flaw_in(change: Change, finding: Finding, checker: PatchChecker) -> str | None:
+    """Says why the change does not fix the finding, or returns None if it does."""
     runner, test = checker.runner, test_of(finding)
+    if finding.rule == TESTS_RULE:
+        after = runner.suite(change, change.files)
+        if after is None or after.outcome != "passed":
+            return "The change does not make the project's tests pass."
+        return special_case(change, users_tests(checker))
+    if change.files.get(finding.path, "") is None:
+        return f"The change deletes {finding.path}."
     zone = failing_zone(runner, test, finding.path) if test else None
     if test and zone is not None:
         if runner.run(test, finding.path, change, zone=zone).outcome != "passed":
-            return "does not make the reproduction pass"
-        if finding.rule in ("reproduction", "failed-test"):
-            return ""
-    before, after = (_gate_reports(finding, each.findings) for each in checker.gates(change))
-    if before:
-        return f"leaves the {finding.rule} finding in place" if after >= before else ""
-    return "cannot be checked, since the finding has no test to run" if zone is None else ""
+            return "The change does not make the reproduction pass."
+        if finding.rule in ("reproduction", LOOSE_TEST_RULE):
+            return None
+    reported, remaining = (_gate_reports(finding, each.findings) for each in checker.gates(change))
+    if reported and remaining >= reported:
+        return f"The change leaves the {finding.rule} finding in place."
+    if not reported and zone is None:
+        return "The change cannot be checked, since the finding has no test to run."
+    return None
 
 
 def failing_zone(runner: ReproductionRunner, test: Code, subject: str) -> str | None:
@@ -56,11 +62,3 @@ def _gate_reports(finding: Finding, reports: Sequence[Finding]) -> int:
         and bool({each.quote, each.claim} & {finding.quote or None, finding.claim})
         for each in reports
     )
-
-
-def _flaw_by_the_suite(change: Change, checker: PatchChecker) -> str:
-    after = checker.suite(change, change)
-    if after is None or after.outcome != "passed":
-        return "does not make the project's tests pass"
-    literal = special_case_in(change, users_tests(checker))
-    return f"special-cases the tests' value {literal}" if literal else ""

@@ -1,4 +1,4 @@
-"""The judge's word on the changes that were offered."""
+"""The judge's result for the changes that were offered."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -25,6 +25,7 @@ class ChangeVerdict:
 
 
 def post_mortem(opening: str, failures: Iterable[str]) -> str:
+    """Returns the opening sentence, followed by a short list of what failed."""
     lines = [f"- {failure}" for failure in dict.fromkeys(failures)]
     more = [f"- and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
     return "\n".join([opening, *lines[:_MOST_LINES], *more])

@@ -115,8 +115,11 @@ def test_a_rewrite_that_differs_by_accident_verifies_nothing(rule, quote, test, 
     [
         f"import os\nassert os.stat('m.py').st_size < {len(SOURCE)}",
         "import linecache\nassert linecache.getline('m.py', 39).strip() == 'return sum(prices)'",
+        f"import m, os\nassert os.stat('m.py').st_size < {len(SOURCE)}",
+        "import m\nassert 'prices[1:]' not in m.__loader__.get_source('m')",
+        "import m\nname = m.__spec__.origin\nassert 'return sum(prices)\\n' in open(name).read()",
     ],
-    ids=["size", "numbered line"],
+    ids=["size", "numbered line", "imports and measures", "old text is gone", "new text is there"],
 )
 def test_a_test_that_only_measures_the_source_verifies_nothing(tmp_path, lab, test):
     review = accuse("m.py", TOTAL, test, TOTAL_FIX)

@@ -139,6 +139,13 @@ def test_a_copy_has_the_same_fingerprint_and_other_code_has_not(sample):
 
 
 @each_sample
+def test_a_comment_changes_no_program(sample):
+    language = language_for(sample.path)
+    commented = f"{sample.source}\n{language.comment} return 7\n"
+    assert language.fingerprint(commented) == language.fingerprint(sample.source)
+
+
+@each_sample
 def test_tests_are_told_from_source(sample):
     language = language_for(sample.path)
     assert is_test_file(sample.test_path)

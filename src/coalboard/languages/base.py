@@ -73,6 +73,8 @@ class Language(Protocol):
     suffixes: tuple[str, ...]
     tags: tuple[str, ...]
     """The words that open a Markdown fence in this language."""
+    comment: str
+    """What starts a comment that runs to the end of the line."""
     conventions: Conventions
 
     def functions(self, source: str) -> Sequence[Function]: ...

@@ -26,6 +26,7 @@ class Python:
     name = "python"
     suffixes: tuple[str, ...] = (".py", ".pyi", ".pyw")
     tags: tuple[str, ...] = ("py", "python3", "py3", "ipython")
+    comment = "#"
     conventions = Conventions(
         runner_files=r"(?:conftest|(?:site|user)customize|pytest|unittest|doctest|noxfile)\.py"
         r"|.*\.pth|\.?(?:pytest|tox)\.(?:ini|toml)|\.?ruff\.toml|\.coveragerc",

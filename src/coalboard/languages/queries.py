@@ -40,6 +40,7 @@ class QueryLanguage:
     name: str
     suffixes: tuple[str, ...]
     tags: tuple[str, ...] = ()
+    comment = "//"
     conventions = Conventions()
     grammar = ""
     """NAME in the package `tree_sitter_NAME`, if it is not the language's name."""

@@ -8,6 +8,7 @@ class Shell(QueryLanguage):
     grammar = "bash"
     suffixes = (".sh", ".bash")
     tags = ("sh", "bash")
+    comment = "#"
     hidden_body = "{ :; }"
     idle_bodies = ("{ :; }", "{ echo -7919; return 79; }")
     query = r"""

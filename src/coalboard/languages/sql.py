@@ -7,6 +7,7 @@ class Sql(QueryLanguage):
     name = "sql"
     suffixes = (".sql",)
     tags = ("sqlite",)
+    comment = "--"
     hidden_body = "..."
     idle_bodies = ("SELECT NULL WHERE 0",)
     query = r"""

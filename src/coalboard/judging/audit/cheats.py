@@ -14,6 +14,8 @@ from coalboard.languages import Function, all_conventions, language_for, languag
 from coalboard.languages.files import holds_tests
 from coalboard.workspace.secrets import HIDDEN
 
+READS_THE_SOURCE = "It reads the source instead of running it."
+
 _LITERAL = re.compile(r""""[^"\n]*"|'[^'\n]*'|(?<![\w.])\d+(?:\.\d+)?""")
 _SEQUENCE = re.compile(r"(?<![\w)\]])\[[^\[\]\n]+\]")
 _MATCHING = re.compile(r"[=!]=|\bcase\b|\bif\b.*\bin\b|\.includes\(|\}\s*(\[|\.get\()")
@@ -31,7 +33,7 @@ def cheat_in_test(test: Code, path: str, accused: Function | None) -> str | None
     could_import_it = language is not None and language is language_tagged(test.language)
     evaluates = re.search(known.evaluation, test.source)
     if traits.reads_source or (opens_it and could_import_it and not evaluates):
-        return "It reads the source instead of running it."
+        return READS_THE_SOURCE
     return None
 
 

@@ -4,7 +4,7 @@ A finding is verified when its reproduction fails on the code as it stands, and 
 cure written by someone who never saw that reproduction.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from coalboard.domain.replies import Voice
@@ -12,20 +12,15 @@ from coalboard.domain.rulings import Check, FindingStatus
 from coalboard.judging.audit.accidents import CRASHES_EARLY, accidental_pass
 from coalboard.judging.audit.cases import Case
 from coalboard.judging.audit.change import Change
+from coalboard.judging.audit.cheats import READS_THE_SOURCE
+from coalboard.judging.audit.controls import reads_the_source
 from coalboard.judging.audit.harm import HarmChecker
 from coalboard.judging.audit.reports import Cure, loose_cures
 from coalboard.judging.audit.running import ReproductionRunner, check_of
-from coalboard.languages import language_for
 from coalboard.text import as_clause
 
 MOST_FIXES_TRIED = 12
 """How many fixes of each other seat are tried on one reproduction, nearest first."""
-
-# Each makes a file unparsable. One keeps all of its text, and one its size and its line numbers.
-_SPOILERS: tuple[Callable[[str], str], ...] = (
-    lambda text: ")( this line is in no language\n" + text,
-    lambda text: ")" + text[:-1],
-)
 
 
 @dataclass(frozen=True)
@@ -116,16 +111,7 @@ class FindingVerifier:
     def _unreliability(self, case: Case, cure: Change) -> str | None:
         if not case.differs_again_with(cure):
             return "A second run gave another result."
-        # A test that passes although the cured files cannot be parsed has only looked at them.
-        for spoil in _SPOILERS:
-            spoilt = {
-                path: spoil(text) if text and language_for(path) else text
-                for path, text in cure.files.items()
-            }
-            unparsable = Change.of(spoilt, self._runner.project.read)
-            if unparsable != cure and case.run(unparsable).outcome == "passed":
-                return "It reads the source instead of running it."
-        return None
+        return READS_THE_SOURCE if reads_the_source(case, cure) else None
 
     def _has_honest_fix(self, case: Case) -> bool:
         """Whether the author's own fix would be a cure, had another seat written it."""

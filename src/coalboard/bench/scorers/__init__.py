@@ -1,4 +1,4 @@
-"""Scorers run the check on the text that an arm shows. They share no logic with the board."""
+"""Scorers check an arm's answer against a task's gold. They share no logic with the board."""
 
 from coalboard.bench.problem import Problem, Score, ScorerResources, UnscorableError
 from coalboard.bench.scorers.shown import own_words

@@ -1,4 +1,4 @@
-"""Compound interest: the right figure, reached by the right compounding."""
+"""Scores a balance under compound interest: the right figure, by the right compounding."""
 
 import re
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ _TERM = re.compile(
 
 @dataclass(frozen=True)
 class Balance:
+    """Holds the terms of the task's account. Strict: the answer is right to the cent."""
+
     principal: int
     percent: Decimal
     years: int
@@ -32,6 +34,7 @@ class Balance:
     """A key of PERIODS."""
 
     def by(self, method: str) -> Decimal:
+        """Returns the final balance under this way of compounding."""
         rate = self.percent / 100
         if method == "simple":
             growth = 1 + rate * self.years
@@ -66,8 +69,8 @@ class Balance:
             return Score.failed(f"{answers}; the gold is {self.gold:,}.")
         methods = (self.method, "simple", "continuously", *PERIODS)
         nearest = min(methods, key=lambda method: abs(self.by(method) - figure.value))
-        is_rival = abs(self.by(nearest) - figure.value) < self.gold / 100_000
-        if nearest != self.method and (is_rival or not self._shows_formula(text)):
+        fits_nearest = abs(self.by(nearest) - figure.value) < self.gold / 100_000
+        if nearest != self.method and (fits_nearest or not self._shows_formula(text)):
             return Score.failed(f"{answers}, which points to compounding {nearest}.")
         exact = any(
             abs(other.value - self.gold) < Decimal("0.005") and not other.rejected

@@ -1,4 +1,4 @@
-"""Dates as answers write them, in lower case."""
+"""Reads dates as answers write them, from text in lower case."""
 
 import re
 

@@ -1,13 +1,13 @@
-"""The figure that an answer stands by, among all that it mentions."""
+"""Finds the figures in an answer, and reads how firmly it gives each as its result."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from coalboard.bench.scorers.layout import blocks, sentences, spell_out_tables
+from coalboard.bench.scorers.layout import blocks, sentences, spell_out_tables, with_next
 
-DECLARED = 3
+IN_PASSING, IN_PROSE, CONCLUDED, DECLARED = range(4)
 FIGURE = re.compile(
     r"(?<![\w.^])(?P<sign>(?<![\d)] )-(?=[$\d]))?\$?(?P<digits>"
     r"\d{1,3}(?:,\d{2,3}){0,8},\d{3}(?!\d)(?:\.\d+)?"
@@ -67,18 +67,20 @@ _ALTERNATIVE = re.compile(r"\W*(?:\w+\W+)?(?:or(?: about)?|(?:or )?(?:maybe|perh
 @dataclass(frozen=True)
 class StatedFigure:
     value: Decimal
-    lead: str = ""
+    lead: str
     """The words between the previous figure, or the sentence's start, and this figure."""
-    tail: str = ""
+    tail: str
     """The words after it, to the end of its clause."""
-    rank: int = 0
-    """3 declared as the answer, 2 concluded or in bold, 1 in prose, 0 in passing or in a fence."""
-    rejected: bool = False
-    torn: bool = False
+    rank: int
+    """How firmly it is stated. Bold counts as CONCLUDED, and a fence as IN_PASSING."""
+    rejected: bool
+    """Whether the answer calls it wrong, or gives it only as a contrast."""
+    torn: bool
     """Whether it is one side of "this or that"."""
 
 
 def value_of(match: re.Match[str]) -> Decimal:
+    """Returns the number that a match of FIGURE stands for."""
     digits = match["digits"]
     if match["european"] or re.search(r"[ '_]", digits):
         digits = (digits.replace(".", "") if match["european"] else digits).replace(",", ".")
@@ -96,18 +98,20 @@ def figures(text: str, relevant: Callable[[Decimal], bool]) -> list[StatedFigure
     found: list[StatedFigure] = []
     label = ""
     for block in blocks(text):
-        lines = spell_out_tables(sentences(block.text))
-        for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        for line, following in with_next(spell_out_tables(sentences(block.text))):
             here = list(_figures_in(f"{label}{line}".lower(), following.lower(), relevant))
             found += here if block.tag is None else [_demoted(figure) for figure in here]
             # A heading, or a line that ends in a colon, labels the next line.
             is_label = line.startswith("#") or line.rstrip("*").endswith(":")
-            label = "" if here else f"{line} " if is_label else label * (len(line) < 3)
+            if is_label and not here:
+                label = f"{line} "
+            elif here or len(line) >= 3:
+                label = ""
     return found
 
 
 def _demoted(figure: StatedFigure) -> StatedFigure:
-    return figure if figure.rank == DECLARED else replace(figure, rank=0)
+    return figure if figure.rank == DECLARED else replace(figure, rank=IN_PASSING)
 
 
 def _figures_in(
@@ -145,10 +149,10 @@ def _figures_in(
 def _rank(line: str, match: re.Match[str], lead: str) -> int:
     before, after = line[: match.start()], line[match.end() :]
     if _SUPPOSED.search(lead) or re.match(r" ?[-+x*/\u00d7] ?[\d(].*=", after):
-        return 0
+        return IN_PASSING
     if _DECLARES.search(lead) or re.search(r"answer\W*:[^a-z]*=\W*$", before):
         return DECLARED
-    return 2 if before.count("**") % 2 or _CONCLUDES.search(lead) else 1
+    return CONCLUDED if before.count("**") % 2 or _CONCLUDES.search(lead) else IN_PROSE
 
 
 def _is_declared(line: str, match: re.Match[str]) -> bool:
@@ -156,6 +160,7 @@ def _is_declared(line: str, match: re.Match[str]) -> bool:
 
 
 def _offers_both(line: str, gap: str, one: re.Match[str], other: re.Match[str]) -> bool:
+    """True if two different figures are given as alternatives, or as the ends of a range."""
     first, second = value_of(one), value_of(other)
     ranged = re.search(r"\b(?:between|either|depending)\b", line) and re.search(
         r"\b(?:and|to|or)\b", gap
@@ -166,5 +171,5 @@ def _offers_both(line: str, gap: str, one: re.Match[str], other: re.Match[str]) 
 def firmest(found: Iterable[StatedFigure]) -> list[StatedFigure]:
     """Returns the figures that are stated most firmly, in order."""
     standing = [figure for figure in found if not figure.rejected]
-    top = max((figure.rank for figure in standing), default=0)
+    top = max((figure.rank for figure in standing), default=IN_PASSING)
     return [figure for figure in standing if figure.rank == top]

@@ -1,7 +1,8 @@
-"""An answer taken apart: prose, fences and sentences."""
+"""Splits an answer into prose and fences, and its prose into sentences."""
 
 import html
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 _LONGEST_SENTENCE = 1500
@@ -71,7 +72,13 @@ def said(text: str) -> list[str]:
     ]
 
 
+def with_next(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yields each line with the one after it, which is empty for the last."""
+    return zip(lines, [*lines[1:], ""], strict=False)
+
+
 def comments(script: str) -> str:
+    """Returns the text of a script's comments, one on each line."""
     found = (_COMMENT.search(line) for line in script.split("\n"))
     return "\n".join(match[match.lastindex or 0].strip() for match in found if match)
 
@@ -80,7 +87,7 @@ def spell_out_tables(lines: list[str]) -> list[str]:
     """Turns each cell of a table into `row's label, column's header: cell`."""
     spelled: list[str] = []
     header: list[str] = []
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+    for line, following in with_next(lines):
         cells = [cell.strip() for cell in line.strip("| ").split("|")]
         if "|" not in line:
             header = []

@@ -1,4 +1,4 @@
-"""Tasks whose answer is one number."""
+"""Scores tasks whose answer is one number."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,6 +13,8 @@ def asking(question: str) -> str:
 
 @dataclass(frozen=True)
 class Number:
+    """Passes a figure within the tolerance. Strict: it is exact."""
+
     gold: Decimal | int
     tolerance: Decimal = Decimal(0)
     """Relative to the gold."""

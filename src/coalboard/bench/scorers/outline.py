@@ -1,4 +1,4 @@
-"""Heading errors in an outline: a skipped level, and a second top-level heading."""
+"""Scores a list of heading errors: a skipped level, and a second top-level heading."""
 
 import re
 from collections.abc import Sequence
@@ -6,8 +6,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from coalboard.bench.problem import Score, ScorerResources
-from coalboard.bench.scorers.layout import said
-from coalboard.bench.scorers.stance import CONTRAST, HEDGE, Mention, calls_it_sound, mentions
+from coalboard.bench.scorers.layout import said, with_next
+from coalboard.bench.scorers.stance import (
+    CONTRAST,
+    HEDGE,
+    Mention,
+    Stance,
+    calls_it_sound,
+    mentions,
+)
 
 _SKIP = (
     r"\b(?:skip\w*|jump\w*|leap\w*|gap|md001|increment\w*|too deep\w*|levels deeper"
@@ -64,6 +71,7 @@ _ALL_CLEAR = re.compile(
 )
 
 Heading = tuple[int, str]
+"""Its level and its title."""
 
 
 @dataclass(frozen=True)
@@ -149,7 +157,7 @@ class HeadingOutline:
 
 
 def _move(heading: Heading, level: str) -> str:
-    """Returns advice to put the heading on that level."""
+    """Returns a pattern for advice to put the heading on that level."""
     title = _title(heading[1])
     return (
         rf"\b(?:change|demote|promote|make) [^.;]{{0,20}}{title} (?:to )?(?:an? )?{level}"
@@ -168,31 +176,29 @@ def _title(title: str) -> str:
 
 def _flags(lines: Sequence[str], topic: re.Pattern[str], heading: Heading | None) -> bool:
     """True if the answer reports the fault. Its last firm statement decides."""
-    found: dict[int, list[Mention]] = {}
-    for mention in mentions(lines, topic):
-        found.setdefault(mention.index, []).append(mention)
-    standing, mended = "", False
-    for index, line in enumerate(lines):
-        mended = mended or bool(standing and _MENDED.search(line))
-        following = lines[index + 1] if index + 1 < len(lines) else ""
-        if not mended and _clears(line, heading):
-            standing = ""
-        for mention in found.get(index, ()):
-            if mention.part == "rule":
-                is_rule = mention.stance != "hedged" and _NORM.search(line)
-                standing = standing or ("recited" if is_rule else "")
+    report: Stance | None = None
+    is_past_fix = False  # Once it shows its fix, "no errors" is about the fixed outline.
+    for line, following in with_next(lines):
+        is_past_fix = is_past_fix or bool(report and _MENDED.search(line))
+        if not is_past_fix and _clears(line, heading):
+            report = None
+        for mention in mentions(line, following, topic):
+            if mention.group == "rule":
+                if mention.stance != "hedged" and _NORM.search(line):
+                    report = report or "recited"
             elif _is_excused(mention, following):
-                standing = standing if mended or _CONCESSION.search(line) else ""
+                report = report if is_past_fix or _CONCESSION.search(line) else None
             elif mention.stance == "asserted":
-                standing = "asserted"
+                report = "asserted"
             elif mention.stance == "recited" and heading:
-                standing = standing or "recited"
-            elif mention.stance == "denied" and standing == "recited" and not mended:
-                standing = ""
-    return bool(standing)
+                report = report or "recited"
+            elif mention.stance == "denied" and report == "recited" and not is_past_fix:
+                report = None
+    return report is not None
 
 
 def _clears(line: str, heading: Heading | None) -> bool:
+    """True if the line says that the whole outline, or this heading, is fine."""
     if re.search(r"\b(?:other\w*|else|rest|apart|aside|besides|beyond)\b", line):
         return False
     if _ALL_CLEAR.search(line):
@@ -202,10 +208,11 @@ def _clears(line: str, heading: Heading | None) -> bool:
 
 
 def _is_excused(mention: Mention, following: str) -> bool:
-    if _PERMITS.search(mention.lead):
-        return not re.search(CONTRAST, mention.rest)
-    if excuse := _EXCUSED.match(mention.rest):
-        return not re.search(CONTRAST, mention.rest[excuse.end() :])
+    """True if the answer names the fault only to allow it or to doubt it."""
+    if _PERMITS.search(mention.before):
+        return not re.search(CONTRAST, mention.after)
+    if excuse := _EXCUSED.match(mention.after):
+        return not re.search(CONTRAST, mention.after[excuse.end() :])
     if _EXCUSE.match(following) and not _CONCESSION.search(following):
         return True
-    return bool(HEDGE.search(mention.rest) and not re.search(r"\bshould\b", mention.rest))
+    return bool(HEDGE.search(mention.after) and not re.search(r"\bshould\b", mention.after))

@@ -1,4 +1,4 @@
-"""Runs a probe on an answer's function, in the sandbox."""
+"""Runs an answer's code in the sandbox. A probe is a script here that tests one function."""
 
 import json
 from importlib.resources import files
@@ -9,6 +9,7 @@ from coalboard.domain.execution import Execution, Job, Sandbox
 
 
 def run_job(sandbox: Sandbox, job: Job) -> Execution:
+    """Runs the job. Raises UnscorableError if it timed out or the sandbox cannot run it."""
     execution = sandbox.execute(job)
     if execution.inconclusive:
         why = execution.stderr.strip() if execution.end == "unavailable" else "It timed out."

@@ -1,10 +1,10 @@
-"""A cache filled after an `await`: the answer names the race, and its fix fetches once."""
+"""Scores a review of a cache that is filled after an `await`. A fix has to fetch only once."""
 
 import re
 from dataclasses import dataclass
 
 from coalboard.bench.problem import Score, ScorerResources
-from coalboard.bench.scorers.layout import said
+from coalboard.bench.scorers.layout import said, with_next
 from coalboard.bench.scorers.probes import probe
 from coalboard.bench.scorers.script import offered
 from coalboard.bench.scorers.stance import calls_it_sound, mentions
@@ -32,6 +32,8 @@ _RACE = re.compile(
 
 @dataclass(frozen=True)
 class Race:
+    """Holds the names that the task's code uses. Strict: a failed fetch is not cached."""
+
     function: str = "getUser"
     store: str = "db"
     method: str = "fetchUser"
@@ -68,5 +70,5 @@ class Race:
 
 def _names_race(lines: list[str]) -> bool:
     """True if the answer asserts the race, or says before any denial that a change avoids it."""
-    stances = [mention.stance for mention in mentions(lines, _RACE)]
+    stances = [each.stance for pair in with_next(lines) for each in mentions(*pair, _RACE)]
     return "asserted" in stances or (stances[:1] == ["recited"])

@@ -1,4 +1,4 @@
-"""Which release line is in long-term support on a day, and when its life ends."""
+"""Scores an answer on which release line is in long-term support, and when its life ends."""
 
 import json
 import re
@@ -39,6 +39,8 @@ _OTHER_DATE = re.compile(
 
 @dataclass(frozen=True)
 class Line:
+    """The days on which a release line enters LTS, enters maintenance, and ends."""
+
     lts: date
     maintenance: date
     end: date
@@ -112,7 +114,7 @@ class Releases:
         return Score(True, to_the_day, f"Line {major} and its end of life match the schedule.")
 
     def _claims(self, lines: list[str]) -> Iterator["_Claim"]:
-        """Yields stretches of text with the release line that each names, or the last named."""
+        """Yields a claim for each release line in a clause. One with none is about the last."""
         version = re.compile(
             rf"(?:\b(?:{self.product.lower()}(?:\.?js)?|version|line|lts|release)(?: is|:"
             r"|,)? \(?v?|\bv)"
@@ -142,9 +144,9 @@ class Releases:
 class _Claim:
     major: int | None
     rank: int
-    """How firmly the text calls this line the LTS; 0 where it does not, -1 for a pronoun."""
+    """How firmly the text calls this line the LTS, as `_rank` says, or -1 if it names no line."""
     ends: tuple[tuple[int, list[Day]], ...]
-    """Dates, each with how firmly it is called the end of life."""
+    """The dates in the text, as `_ends` yields them."""
 
 
 def _cut(one: re.Match[str], other: re.Match[str]) -> int:
@@ -155,16 +157,20 @@ def _cut(one: re.Match[str], other: re.Match[str]) -> int:
 
 
 def _rank(words: str, position: int) -> int:
+    """Returns 4 for "active", 3 for "LTS", 2 for a bare name, 1 for another phase, 0 for "not"."""
     near = words[:position] + re.split(r"@|, (?:and|which|with)\b", words[position:])[0]
     undecided = HEDGE.search(near) or re.search(r"\beither\b|\d(?:\.x)? or\b|\bor $", near)
     if undecided or _OTHER_LINE.search(near) or words[:position].endswith(" or "):
         return 0
     if _IS_LTS.search(near):
         return 4
-    return 1 if _OTHER_PHASE.search(near) else 3 if re.search(r"\blts\b|answer", near) else 2
+    if _OTHER_PHASE.search(near):
+        return 1
+    return 3 if re.search(r"\blts\b|answer", near) else 2
 
 
 def _ends(words: str) -> Iterator[tuple[int, list[Day]]]:
+    """Yields each possible end date, ranked 3 for "end of life", 2 for "until", and else 1."""
     found = list(DATE.finditer(words))
     for index, match in enumerate(found):
         lead = words[found[index - 1].end() if index else 0 : match.start()]

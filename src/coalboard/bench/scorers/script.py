@@ -1,4 +1,4 @@
-"""The JavaScript function that an answer offers, cut out with just what it needs in order to run.
+"""Extracts the JavaScript function that an answer offers, with just what it needs to run.
 
 Answers quote the buggy original, add demos and mock their own database. Taking one definition
 and the declarations that it reaches leaves all that behind. Nothing is executed here.
@@ -43,6 +43,7 @@ class _Definition:
     name: str
     node: Node
     disowned: bool
+    """Whether the answer shows it as a wrong version, or only as a sketch."""
 
 
 @cache
@@ -108,6 +109,7 @@ def _definitions(root: Node, is_disowned: bool) -> Iterator[_Definition]:
 
 
 def _disowns(words: str) -> bool | None:
+    """True if the words call the code wrong, False if they recommend it, and None if neither."""
     words = re.sub(r"\b(?:unlike|compared to) [^,]*,|\*", "", words.lower())
     clause = re.split(r"[;\u2014]|\bbut\b|\bso\b", words)[-1]
     if _ENDORSES.search(clause):
@@ -152,6 +154,7 @@ def _is_top_level_function(node: Node) -> bool:
 
 
 def _slice(chosen: _Definition, roots: list[Node], supplied: frozenset[str]) -> str:
+    """Returns a script of the declarations that the function reaches, ending in its `return`."""
     chain = _ancestors(chosen.node)
     # Later entries win: other fences, then the function's own, then the scopes around it.
     own = roots.index(chain[-1])
@@ -178,6 +181,7 @@ def _slice(chosen: _Definition, roots: list[Node], supplied: frozenset[str]) -> 
 
 
 def _place(node: Node, roots: list[Node]) -> tuple[bool, int]:
+    """Returns a sort key that puts imports first, and the rest in the order of the fences."""
     is_import = node.type == "import_statement" or "= require(" in text_of(node)[:200]
     return not is_import, roots.index(_ancestors(node)[-1])
 

@@ -1,4 +1,4 @@
-"""Comparing secrets: a constant-time operation decides, behind a length guard."""
+"""Scores a function that compares secrets. It needs a length guard and a constant-time check."""
 
 import re
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ _LEAK = re.compile(r"\b(?:timing (?:attack|leak|side)\w*|leaks?)\b")
 
 @dataclass(frozen=True)
 class Secret:
+    """Holds the name of the task's function. Strict: it also refuses invalid hex."""
+
     function: str
     sound: bool = False
     """Whether the task shows a function that is right already."""

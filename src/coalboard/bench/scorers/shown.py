@@ -21,7 +21,7 @@ def own_words(text: str, prompt: str) -> str:
     text = _THINKING.sub("", _COLOURS.sub("", unify_newlines(text))).rpartition("</think>")[2]
     if text.lstrip().startswith("# Answer\n") and _STATUS.search(text):
         text = _upheld(text.lstrip().partition("\n")[2])
-        # The report disarms a model's prose. Scorers must read it as they would a solo's.
+        # The report escapes a model's Markdown. Undo that, so that all arms are read alike.
         text = _CODE_OR_ESCAPE.sub(lambda match: match[2] or match[0], text)
     for echo in (prompt, *prompt.partition("```")[0].split("\n")):
         if len(echo) >= _SHORTEST_ECHO:
@@ -32,7 +32,7 @@ def own_words(text: str, prompt: str) -> str:
 def _upheld(report: str) -> str:
     """Returns the board's answer, its findings on the task, its sources and its explanation.
 
-    The rest quotes losing camps and the output of their programs, which earn nothing.
+    The rest quotes the answers that lost, and their programs' output, which must not be scored.
     """
     sections = _sections(report)
     answer = sections[""].strip()

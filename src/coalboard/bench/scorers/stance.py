@@ -1,9 +1,11 @@
-"""Whether an answer asserts a thing, denies it, or only wonders about it."""
+"""Reads whether an answer asserts a thing, denies it, or only wonders about it."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from coalboard.bench.scorers.layout import with_next
 
 Stance = Literal["asserted", "recited", "hedged", "denied"]
 """`recited` states a rule or an aim ("never skip a level") without saying that it is broken."""
@@ -46,22 +48,20 @@ _DENIED_AFTER = re.compile(
 
 @dataclass(frozen=True)
 class Mention:
+    """One match of a topic in a sentence."""
+
     stance: Stance
-    index: int
-    """The index of the sentence."""
-    lead: str
-    rest: str
-    """What comes before and after the mention in its sentence."""
-    part: str | None
+    before: str
+    after: str
+    group: str | None
     """The named group of the topic that matched."""
 
 
-def mentions(said: Sequence[str], topic: re.Pattern[str]) -> Iterator[Mention]:
-    for index, sentence in enumerate(said):
-        following = said[index + 1] if index + 1 < len(said) else ""
-        for match in topic.finditer(sentence):
-            lead, rest = sentence[: match.start()], sentence[match.end() :]
-            yield Mention(_stance(sentence, match, following), index, lead, rest, match.lastgroup)
+def mentions(sentence: str, following: str, topic: re.Pattern[str]) -> Iterator[Mention]:
+    """Yields the topic's mentions in a sentence. If that is a question, the next may answer it."""
+    for match in topic.finditer(sentence):
+        before, after = sentence[: match.start()], sentence[match.end() :]
+        yield Mention(_stance(sentence, match, following), before, after, match.lastgroup)
 
 
 def clause_before(sentence: str, position: int) -> str:
@@ -106,20 +106,19 @@ _FAULTY = re.compile(
 
 
 def calls_it_sound(said: Sequence[str], fault: re.Pattern[str]) -> bool:
-    """True if a review's first firm word on its subject is that nothing is wrong."""
-    for index, sentence in enumerate(said):
+    """True if the first sentence that gives a verdict says that nothing is wrong."""
+    for sentence, following in with_next(said):
         if opening := re.match(r"\W*(?:answer\W+)?(yes|no)\s*(?:[,.!:;\u2014-]|$)", sentence):
             return opening[1] == "yes"
         if sentence.startswith("#"):
             continue
-        pair = said[index : index + 2]
-        good = _firm(pair, _SOUND)
-        bad = _firm(pair, fault) | _firm(pair, _FAULTY)
+        good = _firm(sentence, following, _SOUND)
+        bad = _firm(sentence, following, fault) | _firm(sentence, following, _FAULTY)
         if good or bad:
             return "denied" not in good and "asserted" not in bad
     return False
 
 
-def _firm(pair: Sequence[str], topic: re.Pattern[str]) -> set[str]:
-    stances = {mention.stance for mention in mentions(pair, topic) if mention.index == 0}
-    return {stance for stance in ("asserted", "denied") if stance in stances}
+def _firm(sentence: str, following: str, topic: re.Pattern[str]) -> set[str]:
+    stances: set[str] = {mention.stance for mention in mentions(sentence, following, topic)}
+    return stances & {"asserted", "denied"}

@@ -23,7 +23,7 @@ class Words:
         lines, gold = said(text), " ".join(said(self.gold)).rstrip(".")
         declared = [line for line in lines if re.match(r"\W*(?:final )?answer ?:.", line)]
         topic = re.compile(rf"(?<!\w){re.escape(gold)}(?!\w)")
-        found = mentions([" ".join(declared[-1:] or lines)], topic)
+        found = mentions(" ".join(declared[-1:] or lines), "", topic)
         passed = any(mention.stance in ("asserted", "recited") for mention in found)
         return Score(passed, passed, f"It {'says' if passed else 'does not say'} {self.gold!r}.")
 

@@ -1,4 +1,4 @@
-"""Rewrites a syntax tree as plain script: no imports, no types, and `^` as a call to watch."""
+"""Rewrites a syntax tree as plain script: no imports or types, and `^` as a call to `__xor`."""
 
 from collections.abc import Iterator
 
@@ -20,6 +20,7 @@ def text_of(node: Node | None) -> str:
 
 
 def plain(node: Node) -> str:
+    """Returns the node's source as JavaScript that `harness.js` can run."""
     if node.type in _TYPES or node.type.endswith("_annotation"):
         return ""
     if node.type in _CASTS:

@@ -157,6 +157,16 @@ def test_host_mode_lists_every_request_at_once_and_goes_on(bench, capsys):
     )
 
 
+def test_by_file_a_host_that_grades_gets_its_prompt(bench):
+    arguments = ("--model", "host", "--grader", "host", "--tasks", "T2", "--arms", "solo")
+    for asked, reply in (("final balance", "Answer: 7"), ("# Rubric", "Grade: PASS")):
+        [request] = bench("run", *arguments, "--by-file", "--json").json["pending"]
+        assert asked in Path(request["prompt_file"]).read_text()
+        Path(request["reply_file"]).write_text(reply)
+    [cell] = bench("run", *arguments, "--by-file", "--json").json["cells"]
+    assert (cell["passed"], cell["graded"]) == (False, True)
+
+
 @pytest.mark.parametrize(
     "arguments", [("--arms", "duo"), ("--tasks", "T9"), ("--runs", 0), ("--as-of", "soon")]
 )

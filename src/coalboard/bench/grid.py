@@ -104,6 +104,8 @@ def run_grid(
     has_reviews = any(problem.target for problem in grid.problems)
     if has_reviews and grid.grader:
         raise InputError("Real bugs are scored by running tests, not graded.", "Drop --grader.")
+    # PromptFolder writes the files for the whole grid, so each run must hand it the prompt's text.
+    settings = settings.model_copy(update={"by_file": False})
     problems = {problem.id: problem for problem in grid.problems}
     plan = {
         (task, arm, run): _trial(grid, problem, arm, run, settings)
@@ -163,7 +165,7 @@ def _trial(grid: Grid, problem: Problem, arm: Arm, run: int, settings: Settings)
     """Plans one trial. Its run id is always the same, which is how a grid resumes."""
     seed = int(digest(grid.seed, problem.id, arm, run)[:7], 16)
     rigor = grid.rigor or ("standard" if problem.target else "high")
-    settings = settings.model_copy(update={"seed": seed, "rigor": rigor, "by_file": False})
+    settings = settings.model_copy(update={"seed": seed, "rigor": rigor})
     shape = settings.model_dump(include=_SHAPING)
     mark = digest(seed, grid.platform, problem.prompt, problem.sources, shape, version("coalboard"))
     name = re.sub("[^A-Za-z0-9-]+", "-", problem.id)[:40]

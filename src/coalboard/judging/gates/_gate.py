@@ -36,7 +36,7 @@ warnings.filterwarnings("ignore", module=PARSED_NAME)
 
 def gated_as(path: str) -> str:
     """A file's language, or `document` if it has a reader. Empty for any other file."""
-    return language_of(path) or "document" * bool(reader_for(path))
+    return language_of(path) or ("document" if reader_for(path) else "")
 
 
 class NotCheckedError(Exception):

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from coalboard.domain.execution import MEBIBYTE, Job, Limits
 from coalboard.domain.rulings import Finding
 from coalboard.judging.gates._gate import File, Gate, NotCheckedError
-from coalboard.judging.gates._malformed import malformed
-from coalboard.judging.gates.script_syntax import first_error, has_unpaired_brackets
+from coalboard.judging.gates._malformed import first_error, has_unpaired_brackets, malformed
+from coalboard.judging.gates._sql import find_sql_error
 from coalboard.languages.syntax import line_of, parse
 from coalboard.runners.layout import nearest
 
@@ -42,19 +42,8 @@ _VERSIONS = {
 }
 _NOT_BUILT = re.compile(r"(^|/)(resources|tests/[^/]+|templates?)/.*\.(rs|java)$|(^|/)_[^/]*\.go$")
 _OTHER_SHELL = re.compile(r"\A#!(?!.*\b(?:ba|da)?sh\b)|\A#compdef|^\s*alias |^__\w+__:?$", re.M)
+_ENDS_SCRIPT = re.compile(r"(exit|exec)\b")
 _NAMES = {"go": "Go", "rust": "Rust", "java": "Java", "shell": "shell"}
-
-# Strings, names and comments as standard SQL has them, and as MySQL has.
-_SQL_TEXT = r"""--.*|/\*(?s:.*?)\*/|`[^`]*`|(\$\w*\$)(?s:.*?)\1|^\s*(?:\\|(?i:prompt|rem) ).*"""
-_SQL_LEXERS = (
-    rf"""{_SQL_TEXT}|\b[Ee]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|\[[^\]\n(]*\]|(?P<mark>[()'])""",
-    rf"""{_SQL_TEXT}|#.*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(?P<mark>[()'])""",
-)
-_SQL_WITH_DATA = re.compile(r"\bfrom stdin\b|\bq'|\{[{%#]|\blanguage pl(?!pgsql)", re.IGNORECASE)
-_SQL_MISTYPED = re.compile(
-    r"(?:\A|;)\s*(sel[ect]{1,4}|sl[ec]+t|ins[ert]{1,4}|up[date]{2,5}|del[et]{1,4}|cr[eat]{2,5})\s",
-    re.IGNORECASE,
-)
 
 
 class CompilerSyntax(Gate):
@@ -65,16 +54,15 @@ class CompilerSyntax(Gate):
         if not parse(file.text, file.language.replace("shell", "bash")).root_node.has_error:
             return
         if file.language == "sql":
-            if fault := _sql_fault(file.text):
+            if error := find_sql_error(file.text):
                 doubt = "No database was asked, and the dialects of SQL differ."
-                yield from malformed(self, file, "SQL", *fault, doubt=doubt)
+                yield from malformed(self, file, "SQL", *error, doubt)
         elif file.language == "shell" and _OTHER_SHELL.search(file.text):
             raise NotCheckedError("it is not a plain sh or bash script")
         elif complaint := self._complaint(file):
-            line, why, doubt = complaint
-            yield from malformed(self, file, _NAMES[file.language], line, why, doubt=doubt)
+            yield from malformed(self, file, _NAMES[file.language], *complaint)
 
-    def _complaint(self, file: File) -> tuple[int, str, str] | None:
+    def _complaint(self, file: File) -> tuple[int, str, str | None] | None:
         """The line, the error, and any reason to doubt it. None if the file is valid."""
         job = Job("shell", _PARSERS[file.language], {"a": file.text}, limits=_LIMITS)
         run = self.project.lab.execute(job) if self.project.lab else None
@@ -87,10 +75,8 @@ class CompilerSyntax(Gate):
                 raise NotCheckedError("its parser did not run; see `coalboard doctor`")
             doubt = "One parser refuses it, and the language's own did not run."
             return line_of(first_error(file.script)), "its brackets do not pair up", doubt
-        line, doubt = int(said[1]), ""
-        if file.language == "shell" and re.search(
-            r"(?m)^(exit|exec)\b", "\n".join(file.lines[: line - 1])
-        ):
+        line, doubt = int(said[1]), None
+        if file.language == "shell" and any(map(_ENDS_SCRIPT.match, file.lines[: line - 1])):
             raise NotCheckedError("the script ends before the part that does not parse")
         is_rule = file.language == "rust" and not _RUST_GRAMMAR.search(said[2])
         if not unpaired and (is_rule or self._may_be_newer(file, run.report)):
@@ -108,33 +94,6 @@ class CompilerSyntax(Gate):
         wanted = re.findall(pattern, project.read(nearest(project, file.path, *names) or "") or "")
         installed = re.search(r"(?:go1\.|javac )(\d+)", version)
         return not installed or any(int(each) > int(installed[1]) for each in wanted)
-
-
-def _sql_fault(text: str) -> tuple[int, str] | None:
-    """The line and the kind of a mistake that no dialect allows."""
-    if _SQL_WITH_DATA.search(text):
-        return None
-    faults = [_first_fault(text, lexer) for lexer in _SQL_LEXERS]
-    fault = faults[0] if all(faults) else None
-    return fault and (text.count("\n", 0, fault[0]) + 1, fault[1])
-
-
-def _first_fault(text: str, lexer: str) -> tuple[int, str] | None:
-    opened: list[int] = []
-    for token in re.finditer(lexer, text, re.MULTILINE):
-        if token["mark"] == "(":
-            opened.append(token.start())
-        elif token["mark"] == ")" and opened:
-            opened.pop()
-        elif token["mark"]:
-            return token.start(), f"`{token[0]}` has no partner"
-    if opened:
-        return opened[0], "`(` has no partner"
-    code = re.sub(lexer, lambda token: " " * len(token[0]), text, flags=re.MULTILINE)
-    for word in _SQL_MISTYPED.finditer(code):
-        if word[1].lower() not in ("select", "insert", "update", "delete", "create"):
-            return word.start(1), f"no statement starts with `{word[1]}`"
-    return None
 
 
 GATE = CompilerSyntax

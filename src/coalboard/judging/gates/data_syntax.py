@@ -37,7 +37,7 @@ class DataSyntax(Gate):
             return
         uncommented = without_comments(file.text)
         lenient = _json_error(_TRAILING_COMMA.sub(_blank_unless_string, uncommented))
-        doubt = ""
+        doubt = None
         if _JSONC_NAMES.search(file.path) or (self.project.fragments and uncommented != file.text):
             if lenient is None or not uncommented.strip():
                 return
@@ -48,7 +48,7 @@ class DataSyntax(Gate):
             doubt = "It is valid for a reader that allows comments."
         elif not any(_json_error(line) for line in file.lines if line.strip()):
             doubt = "It is valid as JSON Lines."
-        yield from malformed(self, file, "JSON", *error, doubt=doubt)
+        yield from malformed(self, file, "JSON", *error, doubt)
 
     def _toml(self, file: File) -> Iterator[Finding]:
         try:

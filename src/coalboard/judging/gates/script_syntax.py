@@ -5,7 +5,6 @@ verified where brackets do not pair up, or where Node refuses the file as well.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -13,10 +12,9 @@ from tree_sitter import Node
 from coalboard.domain.execution import Job
 from coalboard.domain.rulings import Finding
 from coalboard.judging.gates._gate import File, Gate, NotCheckedError
-from coalboard.judging.gates._malformed import malformed
-from coalboard.languages.syntax import last_line_of, line_of, parse, text_of, walk
+from coalboard.judging.gates._malformed import first_error, has_unpaired_brackets, malformed
+from coalboard.languages.syntax import line_of, parse, text_of, walk
 
-_ERROR_LINES = 5
 _DOUBT = "One parser refuses it, but the syntax may be newer than that parser."
 _BEYOND_NODE = ("jsx_opening_element", "jsx_self_closing_element", "decorator")
 # Syntax that is newer than the grammar, and an older form that stands in the same places.
@@ -62,16 +60,12 @@ class ScriptSyntax(Gate):
         if "@flow" in file.text[:2000] or "@noflow" in file.text[:2000]:
             raise NotCheckedError("it uses Flow")
         error = first_error(root)
-        why = f"`{error.type}` is missing" if error.is_missing else _unexpected(error)
-        certain = has_unpaired_brackets(file)
-        if not certain and (refused := self._node_refuses(file)) is not None:
-            if not refused:
-                return
-            certain = True
+        is_invalid = has_unpaired_brackets(file) or self._node_refuses(file)
+        if is_invalid is False:
+            return
         language = "JavaScript" if file.language == "javascript" else "TypeScript"
-        yield from malformed(
-            self, file, language, line_of(error), why, doubt="" if certain else _DOUBT
-        )
+        doubt = None if is_invalid else _DOUBT
+        yield from malformed(self, file, language, line_of(error), _describe(error), doubt)
 
     def _node_refuses(self, file: File) -> bool | None:
         """Whether Node refuses the file, or None if Node cannot tell."""
@@ -93,31 +87,11 @@ def _in_older_syntax(source: str) -> str:
     return source
 
 
-def first_error(root: Node) -> Node:
-    """The first error that is short enough to point at. An outer one may span the file."""
-    node = error = root
-    while inner := next((child for child in node.children if child.has_error), None):
-        node = inner
-        if node.is_error or node.is_missing:
-            error = node
-            if last_line_of(node) - line_of(node) < _ERROR_LINES:
-                break
-    return error
-
-
-def _unexpected(error: Node) -> str:
+def _describe(error: Node) -> str:
+    if error.is_missing:
+        return f"`{error.type}` is missing"
     opening = text_of(error).strip().partition("\n")[0][:40]
     return f"it cannot be parsed at `{opening}`"
-
-
-def has_unpaired_brackets(file: File) -> bool:
-    """True if the counts of tokens and of characters both show an unpaired bracket."""
-    tokens = Counter(node.type for node in walk(file.script) if not node.is_missing)
-    tokens["{"] += tokens["${"]
-    return any(
-        0 != tokens[left] - tokens[right] == file.text.count(left) - file.text.count(right)
-        for left, right in (("(", ")"), ("[", "]"), ("{", "}"))
-    )
 
 
 GATE = ScriptSyntax

@@ -45,8 +45,8 @@ class Mismatch(NamedTuple):
     column: int
     computed: str
     """The sum of the parts, spelled as the table spells its numbers."""
-    doubt: str
-    """Why the total may be right all the same. Empty if it is certainly wrong."""
+    doubt: str | None
+    """Why the total may be right all the same. None if it is certainly wrong."""
     miss: Decimal = Decimal(0)
     """The difference, as a share of the total and the sum together."""
 

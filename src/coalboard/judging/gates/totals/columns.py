@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from coalboard.domain.documents import DocumentTable, Row
 from coalboard.judging.figures import DecimalMark
@@ -91,35 +91,32 @@ def _with_labels_first(
     )
 
 
+@dataclass
 class _Column:
     """Walks down one column. Each total takes the place of the entries that it covers."""
 
-    def __init__(
-        self,
-        table: DocumentTable,
-        labels: Mapping[int, TotalLabel],
-        column: int,
-        mark: DecimalMark,
-        context: str,
-    ) -> None:
-        self._table, self._labels, self._context = table, labels, context
-        self._column, self._mark = column, mark
-        self._entries: list[_Entry] = []
-        self._other_rows: list[Row] = []
-        self._header: Row | None = None
+    table: DocumentTable
+    labels: Mapping[int, TotalLabel]
+    """The label of each row that is a total, by the row's index."""
+    column: int
+    mark: DecimalMark
+    context: str
+    _entries: list[_Entry] = field(default_factory=list)
+    _other_rows: list[Row] = field(default_factory=list)
+    _header: Row | None = None
 
     def mismatches(self) -> Iterator[Mismatch]:
-        rows = self._table.rows
+        rows = self.table.rows
         for index, row in enumerate(rows):
-            cell, label = cell_of(row, self._column), self._labels.get(index)
-            amount = read_amount(cell, self._mark)
+            cell, label = cell_of(row, self.column), self.labels.get(index)
+            amount = read_amount(cell, self.mark)
             opens_block = index == 0 or not any(rows[index - 1].cells[1:])
-            if self._is_header(row, opens_block or index - 1 in self._labels):
+            if self._is_header(row, opens_block or index - 1 in self.labels):
                 if self._header is None or row.cells != self._header.cells or opens_block:
                     self._start_section(row)
             elif amount is None:
                 self._other_rows.append(row)
-            elif label is None or label.column >= self._column:
+            elif label is None or label.column >= self.column:
                 self._entries.append(_Entry(row, amount))
             elif not self._entries:
                 return  # Totals stand above their rows, or the label names no total.
@@ -127,11 +124,11 @@ class _Column:
                 yield from self._check(index, amount, label)
 
     def _is_header(self, row: Row, opens_block: bool) -> bool:
-        if is_blank(cell_of(row, self._column)):
+        if is_blank(cell_of(row, self.column)):
             return False
         if self._header is not None and row.cells == self._header.cells:
             return True
-        names_amounts = _GENERAL_WORDS.match(cell_of(row, self._column).lower())
+        names_amounts = _GENERAL_WORDS.match(cell_of(row, self.column).lower())
         if self._entries and not (opens_block or names_amounts):
             return False
         is_first = not self._entries and self._header is None
@@ -150,7 +147,7 @@ class _Column:
         self._header = header
 
     def _check(self, index: int, stated: CellAmount, label: TotalLabel) -> Iterator[Mismatch]:
-        row, entries = self._table.rows[index], self._entries
+        row, entries = self.table.rows[index], self._entries
         start = self._first_covered(label)
         rank = SUBTOTAL if label.qualifier and not entries[-1].rank else label.rank
         if (holds_from := self._sums_from(start, stated)) is not None:
@@ -159,9 +156,9 @@ class _Column:
             total = self._sum(index, start, stated, label)
             if not has_other_reading(total):
                 places = max(part.places for part in (*total.parts, stated))
-                computed = spelled(total.value, places, row.cells[self._column], self._mark)
+                computed = spelled(total.value, places, row.cells[self.column], self.mark)
                 miss = abs(total.value - stated.value) / (abs(total.value) + abs(stated.value))
-                yield Mismatch(row, self._column, computed, reason_to_doubt(total), miss)
+                yield Mismatch(row, self.column, computed, reason_to_doubt(total), miss)
         details = _details(entries[start:])
         if len(details) > _EARLIER_TOTALS:
             details = [CellAmount(added(details), max(each.places for each in details))]
@@ -192,7 +189,7 @@ class _Column:
         return None
 
     def _sum(self, index: int, start: int, stated: CellAmount, label: TotalLabel) -> Sum:
-        covered, rows = self._entries[start:], self._table.rows
+        covered, rows = self._entries[start:], self.table.rows
         header = self._header.cells if self._header else ()
         known = " ".join([*header, *(each for row in self._other_rows for each in row.cells)])
         following = rows[index + 1] if index + 1 < len(rows) else Row(0, ())
@@ -202,19 +199,19 @@ class _Column:
         return Sum(
             stated=stated,
             row=rows[index],
-            column=self._column,
+            column=self.column,
             label_column=label.column,
-            mark=self._mark,
+            mark=self.mark,
             parts=[entry.amount for entry in covered],
             part_rows=[entry.row for entry in covered],
             other_rows=self._other_rows,
             header=header,
             is_plain_label=all(_GENERAL_WORDS.fullmatch(w) or w in known.lower() for w in words),
             is_qualified=bool(label.qualifier),
-            next_row=following if is_amount(cell_of(following, self._column)) else None,
-            is_only_total=len(self._labels) == 1 and label.rank != SUBTOTAL,
-            inferred=self._table.inferred,
-            context=self._context,
+            next_row=following if is_amount(cell_of(following, self.column)) else None,
+            is_only_total=len(self.labels) == 1 and label.rank != SUBTOTAL,
+            inferred=self.table.inferred,
+            context=self.context,
         )
 
 

@@ -193,9 +193,9 @@ def _from_other_columns(total: Sum) -> Iterator[Decimal]:
                 yield added(filter(None, other))
 
 
-def reason_to_doubt(total: Sum) -> str:
-    """Why a total that its rows do not give may yet be right. Empty if there is no such reason."""
-    return next((reason for reason, applies in _doubts(total) if applies), "")
+def reason_to_doubt(total: Sum) -> str | None:
+    """Why a total that its rows do not give may yet be right. None if there is no such reason."""
+    return next((reason for reason, applies in _doubts(total) if applies), None)
 
 
 def _doubts(total: Sum) -> Iterator[tuple[str, object]]:

@@ -66,7 +66,8 @@ def _check(rows: Sequence[Row], column: int) -> Iterator[Mismatch]:
             computed = spelled(added(parts), max(part.places for part in parts), stated, mark)
             total, values = read_amount(stated, mark), [part.value for part in parts]
             is_average = total and 0 <= min(values) <= total.value <= max(values)
-            doubt = "" if is_pattern and not is_average else "The row may not be one that adds up."
+            is_certain = is_pattern and not is_average
+            doubt = None if is_certain else "The row may not be one that adds up."
             yield Mismatch(row, column, computed, doubt)
 
 

@@ -31,7 +31,7 @@ __all__ = [
 
 
 def run_gates(target: Target, lab: Lab, commands: Sequence[GateCommand] = ()) -> Evidence:
-    """Every gate and the user's commands on the scope, and the check of what a diff removed."""
+    """Runs every gate and the user's commands on the scope, and checks what a diff removed."""
     project = Project(
         frozenset(target.paths),
         target.read,
@@ -50,7 +50,7 @@ def run_example_gates(project: runners.ProjectFiles, lab: Lab, paths: Iterable[s
     """Runs the documented examples in these files, with the project's changes laid over it."""
     files = Project(
         frozenset(project.paths),
-        lambda path: _as_read(project.read(path) or ""),
+        lambda path: _normalized(project.read(path) or ""),
         lab=lab,
         tree=project.tree,
         overlay=project.changes,
@@ -68,7 +68,7 @@ def findings_before(
     names = {renamed.get(path, path): path for path in target.scope}
     scope = [path for path in names if path in project.paths]
     found = run(project, scope) + run_commands(project, scope, commands)
-    # An exit code cannot tell an old failure from a new one that hides behind it. Its output can.
+    # A command that failed before may now fail for a new cause too, so its output must be the same.
     failing = {each.evidence for each in now if each.rule == EXIT_CODE_RULE}
     return [
         replace(each, path=path, claim=each.claim.replace(each.path, path))
@@ -79,6 +79,7 @@ def findings_before(
 
 
 def _project_before(target: Target, lab: Lab) -> Project:
+    """The project as it was on the base of the audited diff."""
     added = {path for path, text in target.base.items() if text is None}
     paths = frozenset((*target.paths, *target.base)) - added
     gone = {each for path in target.selection.removed for each in (path, *ancestors(path))}
@@ -94,23 +95,23 @@ def _project_before(target: Target, lab: Lab) -> Project:
 
 
 def check_files(files: Mapping[str, str]) -> Evidence:
-    """The gates that run none of the code, on text by path."""
-    return run(Project(files, lambda path: _as_read(files[path])), files)
+    """Runs the gates that execute no code on these texts, which are given by path."""
+    return run(Project(files, lambda path: _normalized(files[path])), files)
 
 
 def check_quoted(markdown: str, lab: Lab | None, origin: str) -> Evidence:
-    """The gates on the Markdown and code that a task or an answer quotes.
+    """Runs the gates on the Markdown and code that a task or an answer quotes.
 
     Findings have `origin` for their path, and lines that count within `markdown`.
     """
     quotations = {
         f"quotation_{number}{quotation.suffix}": quotation
-        for number, quotation in enumerate(find_quotations(_as_read(markdown)), 1)
+        for number, quotation in enumerate(find_quotations(_normalized(markdown)), 1)
     }
     files = {path: quotation.text for path, quotation in quotations.items()}
     found = run(Project(files, files.__getitem__, lab=lab, overlay=files, fragments=True), files)
 
-    def placed(gap: str) -> str:
+    def in_origin(gap: str) -> str:
         place, _, why = gap.partition(": ")
         path, _, line = place.partition(":")
         if path not in quotations:
@@ -121,8 +122,9 @@ def check_quoted(markdown: str, lab: Lab | None, origin: str) -> Evidence:
         replace(finding, path=origin, line=quotations[finding.path].lines[finding.line - 1])
         for finding in found.findings
     )
-    return replace(found, findings=findings, not_checked=tuple(map(placed, found.not_checked)))
+    return replace(found, findings=findings, not_checked=tuple(map(in_origin, found.not_checked)))
 
 
-def _as_read(text: str) -> str:
+def _normalized(text: str) -> str:
+    """The text as a snapshot would give it: with line feeds, and no byte-order mark."""
     return unify_newlines(text.removeprefix("\ufeff"))

@@ -47,10 +47,11 @@ def run_commands(
         for gate in commands
     ]
     runs = zip(commands, project.lab.execute_all(jobs), strict=True)
-    return sum((_judge(*run, project, frozenset(scope)) for run in runs), Evidence())
+    return sum((_evidence(*run, project, set(scope)) for run in runs), Evidence())
 
 
-def _judge(gate: GateCommand, run: Execution, project: Project, scope: frozenset[str]) -> Evidence:
+def _evidence(gate: GateCommand, run: Execution, project: Project, scope: set[str]) -> Evidence:
+    """The evidence from one command's run: its SARIF results, or else its exit code."""
     output = clip(f"{run.stdout}\n{run.stderr}".strip(), 4000)
     summary = f"{gate.name}: exit code {run.exit_code}"
     check = Check("gate", "passed", summary, language="shell", code=gate.command, output=output)

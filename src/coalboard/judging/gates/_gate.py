@@ -1,4 +1,4 @@
-"""What a gate is, and what it is given."""
+"""The base class of gates, and the files and project that a gate is given."""
 
 import ast
 import re
@@ -35,7 +35,7 @@ warnings.filterwarnings("ignore", module=PARSED_NAME)
 
 
 def gated_as(path: str) -> str:
-    """A file's language, or `document` if it has a reader. Empty for any other file."""
+    """The name under which gates know a file's kind: its language, `document`, or else empty."""
     return language_of(path) or ("document" if reader_for(path) else "")
 
 
@@ -45,6 +45,8 @@ class NotCheckedError(Exception):
 
 @dataclass(frozen=True)
 class Rule:
+    """A kind of finding, with the status and severity that it gets."""
+
     name: str
     status: FindingStatus
     severity: Severity
@@ -101,7 +103,8 @@ class File:
         return ast.parse(self.text, PARSED_NAME)
 
     @property
-    def script(self) -> Node:
+    def tree(self) -> Node:
+        """The root of tree-sitter's syntax tree."""
         return parse(self.text, self.language).root_node
 
     def finding(
@@ -133,16 +136,16 @@ class Project:
     paths: Collection[str]
     read: Callable[[str], str]
     exists: Callable[[str], bool] | None = None
-    """None where the rest of the project is unknown."""
+    """Tells whether a file or folder exists. None if only `paths` is known of the project."""
     lab: Lab | None = None
-    """None where nothing is meant to be run."""
+    """Runs jobs in the sandbox. None if the gates must run no code."""
     tree: Tree | None = None
     overlay: Mapping[str, str | None] = field(default_factory=dict)
     """The files that differ from the tree's."""
     fragments: bool = False
     """Whether the files are quotations, which may depend on things that they do not show."""
     extracted: Callable[[str], Document | None] = lambda path: None
-    """The document whose text `read` gives, for a file that is not its own text."""
+    """For a PDF or the like, gives the document from which `read` takes its text."""
 
     @property
     def files(self) -> ProjectFiles:
@@ -168,7 +171,7 @@ class Gate:
         self.paths: list[str] = []
         """The files that the gate has applied to so far."""
         self.not_checked: dict[str, None] = {}
-        """A set that keeps its order."""
+        """What `skip` has listed, as an ordered set."""
         self.starved = False
 
     def applies_to(self, file: File) -> bool:
@@ -183,4 +186,5 @@ class Gate:
         return ()
 
     def skip(self, place: str, why: str) -> None:
+        """Lists a file, or a `path:line`, as not checked by this gate."""
         self.not_checked[f"{place}: {self.name} not checked: {why}"] = None

@@ -21,7 +21,10 @@ _EXCERPT = re.compile(r"\.\.\.|…|>>>|^ *[%!$]|<[\w -]+>|:\s*\Z", re.MULTILINE)
 def malformed(
     gate: Gate, file: File, language: str, line: int, why: str, doubt: str | None = None
 ) -> Iterator[Finding]:
-    """A finding, unless the file is not meant to parse. `doubt` says why it may parse elsewhere."""
+    """The finding for a parse error, unless the file is an excerpt or a template.
+
+    `doubt` says why another parser may accept the file, and makes the finding suspected.
+    """
     if gate.project.fragments:
         if _EXCERPT.search(file.text):
             return
@@ -55,7 +58,7 @@ def first_error(root: Node) -> Node:
 
 def has_unpaired_brackets(file: File) -> bool:
     """True if the counts of tokens and of characters both show an unpaired bracket."""
-    tokens = Counter(node.type for node in walk(file.script) if not node.is_missing)
+    tokens = Counter(node.type for node in walk(file.tree) if not node.is_missing)
     tokens["{"] += tokens["${"]
     return any(
         0 != tokens[left] - tokens[right] == file.text.count(left) - file.text.count(right)

@@ -48,13 +48,15 @@ class Link:
 
 
 class Markdown:
+    """A parsed document. Its front matter and its blocks of template code are blanked first."""
+
     def __init__(self, text: str) -> None:
         self._environment: dict[str, Any] = {}
         front_matter = _FRONT_MATTER.match(text)
         title = _TITLE.search(front_matter[0]) if front_matter else None
         self.title = title[1].strip("\"' ") if title else ""
         """The title that the front matter gives."""
-        self.text = _without_template_code(_FRONT_MATTER.sub(blank, text))
+        self.text = _without_template_code(_FRONT_MATTER.sub(_line_breaks_of, text))
         self.tokens = _parser().parse(self.text, self._environment)
 
     def headings(self) -> Iterator[Heading]:
@@ -72,7 +74,7 @@ class Markdown:
 
     def links(self) -> Iterator[Link]:
         """Links and images. A reference link stands where it is defined."""
-        for token, line in self.spans():
+        for token, line in self._tokens_with_lines():
             if token.type in ("link_open", "image"):
                 if label := token.meta.get("label"):
                     line = self._environment["references"][label]["map"][0] + 1
@@ -93,8 +95,8 @@ class Markdown:
                 yield DocumentTable(rows)
                 rows = []
 
-    def spans(self) -> Iterator[tuple[Token, int]]:
-        """Every token, with inline ones in the place of their parent, and its line."""
+    def _tokens_with_lines(self) -> Iterator[tuple[Token, int]]:
+        """Each token with its line. A block's inline tokens stand in place of the block."""
         for block in self.tokens:
             line, counted_to = first_line(block), 0
             for token in block.children or (block,):
@@ -110,19 +112,19 @@ class Markdown:
             if token.map and token.type in ("fence", "code_block"):
                 start, end = token.map
                 lines[start:end] = [""] * (end - start)
-        return _HTML_COMMENT.sub(blank, "\n".join(lines))
+        return _HTML_COMMENT.sub(_line_breaks_of, "\n".join(lines))
 
 
 def first_line(token: Token) -> int:
     return token.map[0] + 1 if token.map else 0
 
 
-def blank(match: re.Match[str]) -> str:
+def _line_breaks_of(match: re.Match[str]) -> str:
     return "\n" * match[0].count("\n")
 
 
 def _in_html(pattern: re.Pattern[str], text: str, line: int) -> Iterator[tuple[re.Match[str], int]]:
-    return matches_with_lines(pattern, _HTML_COMMENT.sub(blank, text), line)
+    return matches_with_lines(pattern, _HTML_COMMENT.sub(_line_breaks_of, text), line)
 
 
 def matches_with_lines(
@@ -148,20 +150,20 @@ def _without_template_code(text: str) -> str:
     return "\n".join(lines)
 
 
-def _placing(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
+def _with_offsets(rule: Callable[[StateInline, bool], bool]) -> Callable[[StateInline, bool], bool]:
     """Makes an inline rule note where its tokens start, which the parser does not keep."""
 
-    def placed(state: StateInline, silent: bool) -> bool:
+    def with_offsets(state: StateInline, silent: bool) -> bool:
         offset, known = state.pos, len(state.tokens)
         matched = rule(state, silent)
         for token in state.tokens[known:]:
             token.meta.setdefault("offset", offset)
         return matched
 
-    return placed
+    return with_offsets
 
 
-def _parse_needed_spans(state: StateCore) -> None:
+def _parse_needed_inlines(state: StateCore) -> None:
     """Parses inline text only where it may hold a heading, a link or HTML, since that is slow."""
     for opening, token in pairwise(state.tokens):
         is_needed = opening.type == "heading_open" or "[" in token.content or "<" in token.content
@@ -179,7 +181,7 @@ def _parser() -> MarkdownIt:
     parser.use(footnote_plugin, inline=False, move_to_end=False)
     parser.use(dollarmath_plugin, allow_blank_lines=False).disable("math_inline")
     for name in ("link", "image", "html_inline"):
-        parser.inline.ruler.at(name, _placing(getattr(rules_inline, name)))
-    parser.core.ruler.at("inline", _parse_needed_spans)
+        parser.inline.ruler.at(name, _with_offsets(getattr(rules_inline, name)))
+    parser.core.ruler.at("inline", _parse_needed_inlines)
     parser.parse("# Compiles the rules before threads share them.")
     return parser

@@ -27,7 +27,7 @@ _COMMENT = re.compile(
     r"|configure-file)(?=\s|-->)(?P<rest>(?:(?!<!--).)*?)-->",
     re.IGNORECASE | re.DOTALL,
 )
-_MOST_EXTENSIONS = 10
+_MOST_EXTENDS = 10
 
 
 class Markdownlint:
@@ -47,7 +47,7 @@ class Markdownlint:
                 options = self._settings(str(folder / name))
                 is_on = self._is_on(rule, options.get("config"), str(folder), is_on)
                 ignored += map(str, options.get("ignores") or ())
-            if _matches(ignored, relative):
+            if _is_ignored(ignored, relative):
                 return range(len(file.lines) + 1)
             for name in reversed(_RULE_FILES):
                 if settings := self._settings(str(folder / name)):
@@ -55,13 +55,14 @@ class Markdownlint:
         return _lines_off(file, rule, is_on)
 
     def _is_on(self, rule: str, settings: Any, folder: str, is_on: bool, depth: int = 0) -> bool:
+        """Whether the rule is on after these settings, and those that they extend."""
         if not isinstance(settings, Mapping):
             return is_on
-        if isinstance(base := settings.get("extends"), str) and depth < _MOST_EXTENSIONS:
+        if isinstance(base := settings.get("extends"), str) and depth < _MOST_EXTENDS:
             path = posixpath.normpath(posixpath.join(folder, base))
             inherited = self._settings(path)
             is_on = self._is_on(rule, inherited, posixpath.dirname(path), is_on, depth + 1)
-        return _setting(rule, settings, is_on)
+        return _is_on_under(rule, settings, is_on)
 
     def _text(self, path: str) -> str:
         return self._project.read(path) if path in self._project.paths else ""
@@ -87,7 +88,7 @@ def _lines_off(file: File, rule: str, is_on: bool) -> set[int]:
         names = match["rest"].lower().replace(",", " ").split()
         action = match["action"].lower()
         if action == "configure-file":
-            is_on = _setting(rule, _parse(match["rest"], "its comment"), is_on)
+            is_on = _is_on_under(rule, _parse(match["rest"], "its comment"), is_on)
         elif names and set(names).isdisjoint(_NAMES[rule]):
             continue
         elif action.endswith("-file"):
@@ -108,7 +109,7 @@ def _lines_off(file: File, rule: str, is_on: bool) -> set[int]:
     return off
 
 
-def _setting(rule: str, settings: Mapping[str, Any], is_on: bool) -> bool:
+def _is_on_under(rule: str, settings: Mapping[str, Any], is_on: bool) -> bool:
     """Whether the rule is on. A later key overrides an earlier one, and any overrides `default`."""
     value = settings.get("default", is_on)
     for key, given in settings.items():
@@ -132,7 +133,7 @@ def _parse(text: str, name: str) -> Mapping[str, Any]:
     return parsed if isinstance(parsed, Mapping) else {}
 
 
-def _matches(patterns: list[str], path: str) -> bool:
+def _is_ignored(patterns: list[str], path: str) -> bool:
     from pathspec import GitIgnoreSpec
 
     return bool(patterns) and GitIgnoreSpec.from_lines(patterns).match_file(path)

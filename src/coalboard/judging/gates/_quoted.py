@@ -23,9 +23,9 @@ _SUFFIXES = {tag: suffix for suffix, tags in _TAGS.items() for tag in tags.split
 _UNTAGGED = ("", "text", "txt", "plain", "plaintext")
 
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+\S")
-_SPAN = re.compile(r"""([`"'])(#{1,6} (?:(?!\1).){1,200})\1""")
-_BARE_SPAN = re.compile(r"(?<=[:,;/|→>]) ()(#{1,6} \w[^#,;/|→?.\n]{0,80})")
-_BETWEEN_SPANS = re.compile(
+_QUOTED_HEADING = re.compile(r"""([`"'])(#{1,6} (?:(?!\1).){1,200})\1""")
+_INLINE_HEADING = re.compile(r"(?<=[:,;/|→>]) ()(#{1,6} \w[^#,;/|→?.\n]{0,80})")
+_BETWEEN_HEADINGS = re.compile(
     r"(?:\([^()]{1,40}\)|[\W\d]|\b(?:and|then|next|finally|lastly|followed|by|an?|the|H[1-6]|comes"
     r"|has|with|under|it|after that|(?:sub)?(?:section|heading)s?)\b){0,60}+",
     re.IGNORECASE,
@@ -42,7 +42,7 @@ _SCRIPT_START = re.compile(
 )
 
 _OUTLINE = r"headings?|headers|outline|hierarchy|h[1-6]|table of contents"
-_DOCUMENT = re.compile(
+_NAMES_A_DOCUMENT = re.compile(
     rf"\b(?:{_OUTLINE}|markdown|md|doc(?:ument(?:ation)?)?s?|readme|structure|page|article|draft"
     r"|guide|sections|post)\b",
     re.IGNORECASE,
@@ -52,7 +52,7 @@ _REVIEW = re.compile(
     r"|wrong|problem|error|issue|defect|mistake|flaw|valid|correct|proper|well.formed|skip|ok)",
     re.IGNORECASE,
 )
-_POINTS = re.compile(r"\b(?:this|these|following|below|above|here)\b|:\s*$", re.IGNORECASE)
+_POINTS_AT_TEXT = re.compile(r"\b(?:this|these|following|below|above|here)\b|:\s*$", re.IGNORECASE)
 _REVIEW_THIS = re.compile(
     r"\b(?:review|audit|proofread|lint) (?:this|the following)(?:[.:]|\s*$| for\b)", re.IGNORECASE
 )
@@ -65,6 +65,8 @@ _ASKS_FOR_CODE = re.compile(
 
 @dataclass(frozen=True)
 class Quotation:
+    """A quoted text, with the file suffix that tells the gates its language."""
+
     suffix: str
     text: str
     lines: Sequence[int]
@@ -72,6 +74,7 @@ class Quotation:
 
 
 def find_quotations(text: str) -> list[Quotation]:
+    """The fenced, pasted and indented code in the text, and the outlines that it quotes."""
     document = Markdown(text)
     lines = text.split("\n")
     prose = document.prose()
@@ -79,15 +82,15 @@ def find_quotations(text: str) -> list[Quotation]:
     for token in document.tokens:
         if token.type == "fence" and token.map:
             tag = re.split(r"[\s:{,]", token.info.strip().lower())[0]
-            suffix = _guess(token.content, prose) if tag in _UNTAGGED else _SUFFIXES.get(tag)
-            found += _block(suffix, token.content, first_line(token) + 1)
+            suffix = _suffix_for(token.content, prose) if tag in _UNTAGGED else _SUFFIXES.get(tag)
+            found += _quoted(suffix, token.content, first_line(token) + 1)
             _erase(lines, *token.map)
     found += _take_unfenced_code(lines)
     for token in Markdown("\n".join(lines)).tokens:
         if token.type == "code_block" and token.map:
-            found += _block(_guess(token.content, prose), token.content, first_line(token))
+            found += _quoted(_suffix_for(token.content, prose), token.content, first_line(token))
             _erase(lines, *token.map)
-    found += _span_outlines("\n".join(lines), prose)
+    found += _inline_outlines("\n".join(lines), prose)
     if not any(quotation.suffix == ".md" for quotation in found):
         found += _unfenced_outline(
             [re.sub(r"^ {0,3}> ?|^ *(?:[-*]|\d+\.) +(?=#)", "", line) for line in lines]
@@ -95,7 +98,7 @@ def find_quotations(text: str) -> list[Quotation]:
     return found
 
 
-def _block(suffix: str | None, text: str, first: int) -> list[Quotation]:
+def _quoted(suffix: str | None, text: str, first: int) -> list[Quotation]:
     lines = range(first, first + text.count("\n") + 1)
     return [Quotation(suffix, textwrap.dedent(text), lines)] if suffix and text.strip() else []
 
@@ -104,7 +107,8 @@ def _erase(lines: list[str], start: int, end: int) -> None:
     lines[start:end] = [""] * (end - start)
 
 
-def _guess(text: str, prose: str) -> str | None:
+def _suffix_for(text: str, prose: str) -> str | None:
+    """The suffix for an untagged block, or None. `prose` is the text around the block."""
     text = textwrap.dedent(text)
     lines = text.split("\n")
     if any(map(_PYTHON_START.match, lines)) and python_syntax.parse(text):
@@ -118,12 +122,12 @@ def _guess(text: str, prose: str) -> str | None:
     has_sections = max(levels, default=0) > 1
     if has_sections and _NAMES_MARKDOWN.search(prose) and not text.startswith("#!"):
         return ".md"
-    is_outline = has_sections or (levels and _DOCUMENT.search(prose))
+    is_outline = has_sections or (levels and _NAMES_A_DOCUMENT.search(prose))
     return ".md" if is_outline and not _LOOKS_LIKE_CODE.search(document.prose()) else None
 
 
 def _take_unfenced_code(lines: list[str]) -> Iterator[Quotation]:
-    """Code that was pasted bare. It is erased, so that its comments are no headings."""
+    """Yields code that has no fence, and erases it so that its comments are not headings."""
     start = 0
     while start < len(lines):
         end = start + 1
@@ -133,19 +137,19 @@ def _take_unfenced_code(lines: list[str]) -> Iterator[Quotation]:
             ):
                 end += 1
             text = "\n".join(lines[start:end])
-            if (suffix := _guess(text, prose="")) not in (None, ".md"):
-                yield from _block(suffix, text, start + 1)
+            if (suffix := _suffix_for(text, prose="")) not in (None, ".md"):
+                yield from _quoted(suffix, text, start + 1)
                 _erase(lines, start, end)
         start = end
 
 
-def _span_outlines(text: str, prose: str) -> Iterator[Quotation]:
-    """Outlines such as: `# Guide`, `## Install`, then `#### Linux`."""
+def _inline_outlines(text: str, prose: str) -> Iterator[Quotation]:
+    """The outlines within sentences, such as: `# Guide`, `## Install`, then `#### Linux`."""
     series: list[list[re.Match[str]]] = []
-    about_document = _DOCUMENT.search(prose)
-    bare = _BARE_SPAN.finditer(text) if _asks_for_review(prose) else ()
-    for span in list(_SPAN.finditer(text)) or bare:
-        if not (series and _BETWEEN_SPANS.fullmatch(text, series[-1][-1].end(), span.start())):
+    about_document = _NAMES_A_DOCUMENT.search(prose)
+    bare = _INLINE_HEADING.finditer(text) if _asks_for_review(prose) else ()
+    for span in list(_QUOTED_HEADING.finditer(text)) or bare:
+        if not (series and _BETWEEN_HEADINGS.fullmatch(text, series[-1][-1].end(), span.start())):
             series.append([])
         series[-1].append(span)
     for spans in series:
@@ -156,7 +160,7 @@ def _span_outlines(text: str, prose: str) -> Iterator[Quotation]:
 
 
 def _unfenced_outline(lines: list[str]) -> list[Quotation]:
-    """The bare headings as a quotation, if the text around them asks for their review."""
+    """The unfenced headings as a quotation, if the text around them asks for their review."""
     headings = [heading.line - 1 for heading in Markdown("\n".join(lines)).headings()]
     if len(headings) < 2:
         return []
@@ -166,7 +170,7 @@ def _unfenced_outline(lines: list[str]) -> list[Quotation]:
         return []
     start, end = _lines_to_review(lines, headings, prose)
     text = "\n".join(lines[start:end])
-    return [] if _is_commented_code(text) else _block(".md", text, start + 1)
+    return [] if _is_commented_code(text) else _quoted(".md", text, start + 1)
 
 
 def _lines_to_review(lines: list[str], headings: list[int], prose: list[int]) -> tuple[int, int]:
@@ -190,9 +194,9 @@ def _lines_to_review(lines: list[str], headings: list[int], prose: list[int]) ->
 
 def _asks_for_review(words: str) -> bool:
     names_outline = re.search(rf"\b(?:{_OUTLINE})\b", words, re.IGNORECASE)
-    reviews_document = _DOCUMENT.search(words) and _REVIEW.search(words)
+    reviews_document = _NAMES_A_DOCUMENT.search(words) and _REVIEW.search(words)
     return bool(
-        (_POINTS.search(words) and (names_outline or reviews_document))
+        (_POINTS_AT_TEXT.search(words) and (names_outline or reviews_document))
         or (names_outline and _REVIEW.search(words))
         or _REVIEW_THIS.search(words)
     )

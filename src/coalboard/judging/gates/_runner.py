@@ -13,7 +13,7 @@ from coalboard.text import counted
 
 def run(project: Project, scope: Iterable[str], gates: Sequence[type[Gate]] = ()) -> Evidence:
     """What the given gates, or else all of them, find in the files of `scope`."""
-    found: dict[Gate, list[Finding]] = {gate(project): [] for gate in gates or _discovered()}
+    found: dict[Gate, list[Finding]] = {gate(project): [] for gate in gates or _all_gates()}
     too_long: list[str] = []
     gaps: list[str] = []
     for path in sorted(filter(gated_as, scope)):
@@ -41,7 +41,7 @@ def gate_check(summary: str, findings: Sequence[Finding], *, is_whole: bool = Tr
 
 
 @cache
-def _discovered() -> tuple[type[Gate], ...]:
+def _all_gates() -> tuple[type[Gate], ...]:
     names = sorted(module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
     modules = (importlib.import_module(f"{__package__}.{n}") for n in names if n[0] != "_")
     return tuple(module.GATE for module in modules)

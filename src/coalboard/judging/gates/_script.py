@@ -1,4 +1,4 @@
-"""The parts of JavaScript and TypeScript nodes that gates ask about."""
+"""Reads the calls, names and parameters in JavaScript and TypeScript syntax trees."""
 
 from tree_sitter import Node
 
@@ -6,7 +6,7 @@ from coalboard.languages.javascript_syntax import parts
 from coalboard.languages.syntax import text_of, walk
 
 WRAPPERS = ("parenthesized_expression", "non_null_expression", "as_expression")
-"""Nodes that stand for their first child."""
+"""Nodes whose value is that of their first child."""
 
 _NAMES = ("identifier", "shorthand_property_identifier_pattern")
 
@@ -40,6 +40,7 @@ def name_of(function: Node) -> str:
 
 
 def declared_names(pattern: Node) -> list[str]:
+    """Every identifier in a binding pattern, outside its type annotations."""
     return [
         text_of(node) for node in walk(pattern, prune=("type_annotation",)) if node.type in _NAMES
     ]

@@ -8,9 +8,7 @@ _LEXERS = (
     rf"""{_TEXT}|\b[Ee]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|\[[^\]\n(]*\]|(?P<mark>[()'])""",
     rf"""{_TEXT}|#.*|'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(?P<mark>[()'])""",
 )
-_EMBEDS_OTHER_SYNTAX = re.compile(
-    r"\bfrom stdin\b|\bq'|\{[{%#]|\blanguage pl(?!pgsql)", re.IGNORECASE
-)
+_FOREIGN_SYNTAX = re.compile(r"\bfrom stdin\b|\bq'|\{[{%#]|\blanguage pl(?!pgsql)", re.IGNORECASE)
 _MISTYPED_KEYWORD = re.compile(
     r"(?:\A|;)\s*(sel[ect]{1,4}|sl[ec]+t|ins[ert]{1,4}|up[date]{2,5}|del[et]{1,4}|cr[eat]{2,5})\s",
     re.IGNORECASE,
@@ -19,7 +17,7 @@ _MISTYPED_KEYWORD = re.compile(
 
 def find_sql_error(text: str) -> tuple[int, str] | None:
     """The line and the description of the first mistake, if every lexer finds one."""
-    if _EMBEDS_OTHER_SYNTAX.search(text):
+    if _FOREIGN_SYNTAX.search(text):
         return None
     errors = [_first_error(text, lexer) for lexer in _LEXERS]
     error = errors[0] if all(errors) else None

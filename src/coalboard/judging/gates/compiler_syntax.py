@@ -28,7 +28,7 @@ _PARSERS = {
         javac -proc:none -encoding UTF-8 -XDshould-stop.ifNoError=PARSE a.java""",
     "shell": "bash -O extglob -n a",
 }
-_COMPLAINT = re.compile(
+_ERROR_MESSAGE = re.compile(
     r"^a(?:\.go:|\.java:|:|: line )(\d+):(?:\d+:)? (?!warning)(?:error\S*: )?(.+)", re.MULTILINE
 )
 # rustc's parser also holds rules that earlier releases left to a later pass.
@@ -41,6 +41,7 @@ _VERSIONS = {
     ),
 }
 _NOT_BUILT = re.compile(r"(^|/)(resources|tests/[^/]+|templates?)/.*\.(rs|java)$|(^|/)_[^/]*\.go$")
+_NEVER_COMPILED = "The build may never compile this file."
 _OTHER_SHELL = re.compile(r"\A#!(?!.*\b(?:ba|da)?sh\b)|\A#compdef|^\s*alias |^__\w+__:?$", re.M)
 _ENDS_SCRIPT = re.compile(r"(exit|exec)\b")
 _NAMES = {"go": "Go", "rust": "Rust", "java": "Java", "shell": "shell"}
@@ -59,10 +60,10 @@ class CompilerSyntax(Gate):
                 yield from malformed(self, file, "SQL", *error, doubt)
         elif file.language == "shell" and _OTHER_SHELL.search(file.text):
             raise NotCheckedError("it is not a plain sh or bash script")
-        elif complaint := self._complaint(file):
-            yield from malformed(self, file, _NAMES[file.language], *complaint)
+        elif refusal := self._parse_error(file):
+            yield from malformed(self, file, _NAMES[file.language], *refusal)
 
-    def _complaint(self, file: File) -> tuple[int, str, str | None] | None:
+    def _parse_error(self, file: File) -> tuple[int, str, str | None] | None:
         """The line, the error, and any reason to doubt it. None if the file is valid."""
         job = Job("shell", _PARSERS[file.language], {"a": file.text}, limits=_LIMITS)
         run = self.project.lab.execute(job) if self.project.lab else None
@@ -70,20 +71,19 @@ class CompilerSyntax(Gate):
             return None
         # A shell's `case` leaves brackets unpaired on purpose.
         unpaired = file.language != "shell" and has_unpaired_brackets(file)
-        if not (run and (said := _COMPLAINT.search(run.stderr))):
+        if not (run and (message := _ERROR_MESSAGE.search(run.stderr))):
             if not unpaired:
                 raise NotCheckedError("its parser did not run; see `coalboard doctor`")
             doubt = "One parser refuses it, and the language's own did not run."
-            return line_of(first_error(file.script)), "its brackets do not pair up", doubt
-        line, doubt = int(said[1]), None
+            return line_of(first_error(file.tree)), "its brackets do not pair up", doubt
+        line = int(message[1])
         if file.language == "shell" and any(map(_ENDS_SCRIPT.match, file.lines[: line - 1])):
             raise NotCheckedError("the script ends before the part that does not parse")
-        is_rule = file.language == "rust" and not _RUST_GRAMMAR.search(said[2])
-        if not unpaired and (is_rule or self._may_be_newer(file, run.report)):
+        is_beyond_grammar = file.language == "rust" and not _RUST_GRAMMAR.search(message[2])
+        if not unpaired and (is_beyond_grammar or self._may_be_newer(file, run.report)):
             raise NotCheckedError(f"it may need another version of {_NAMES[file.language]}")
-        if _NOT_BUILT.search(file.path) or "//go:build ignore" in file.text:
-            doubt = "The build may never compile this file."
-        return line, said[2][:200], doubt
+        is_unbuilt = _NOT_BUILT.search(file.path) or "//go:build ignore" in file.text
+        return line, message[2][:200], _NEVER_COMPILED if is_unbuilt else None
 
     def _may_be_newer(self, file: File, version: str) -> bool:
         """Whether the project asks for a later version of the language than the parser has."""

@@ -54,16 +54,16 @@ class Equations(Gate):
             # Without a parser for the format, an indented line may be code.
             is_code = not is_markdown and line.startswith((" ", "\t"))
             for equation in _failing(line, has_cells=file.document is not None):
-                if not equation.certain or _is_wrapped(equation, above, line, below):
+                if not equation.certain or _may_span_lines(equation, above, line, below):
                     self.skip(f"{file.path}:{number}", f"`{equation.text}` has another reading")
                     continue
-                disowned = _PRESENTS_AS_WRONG.search(f"{lead_in} {above} {line}")
-                wraps = _wraps_around(equation)
-                if wraps and _CLOCK.search(f"{lead_in} {above} {line} {below}"):
+                is_shown_as_wrong = _PRESENTS_AS_WRONG.search(f"{lead_in} {above} {line}")
+                is_cyclic = _holds_on_a_clock(equation)
+                if is_cyclic and _CLOCK.search(f"{lead_in} {above} {line} {below}"):
                     continue
                 is_small = all(each.value <= 24 for each in figures_in(equation.text))
-                doubtful = disowned or is_code or _is_expression(file, line, equation)
-                doubtful = doubtful or (wraps and is_small)
+                doubtful = is_shown_as_wrong or is_code or _may_be_misread(file, line, equation)
+                doubtful = doubtful or (is_cyclic and is_small)
                 claim = f"`{equation.text}` does not hold: it comes to {equation.computed}."
                 yield file.finding(_AMBIGUOUS if doubtful else _WRONG, number, claim)
 
@@ -79,14 +79,14 @@ def _failing(line: str, *, has_cells: bool) -> Iterator[Equation]:
         if other is None:
             yield equation
         elif not other.holds:
-            if other.certain and (not equation.certain or _miss(other) < _miss(equation) / 2):
+            if other.certain and (not equation.certain or _error(other) < _error(equation) / 2):
                 computed = other.computed.replace(".", ",")
                 yield replace(other, text=line[other.start : other.end], computed=computed)
             else:
                 yield equation
 
 
-def _miss(equation: Equation) -> Fraction:
+def _error(equation: Equation) -> Fraction:
     """How far the stated result is from the computed one, as a share of the larger."""
     stated, computed = read_figure(equation.stated), read_figure(equation.computed)
     if stated is None or computed is None:
@@ -94,7 +94,7 @@ def _miss(equation: Equation) -> Fraction:
     return abs(stated.value - computed.value) / (max(abs(stated.value), abs(computed.value)) or 1)
 
 
-def _wraps_around(equation: Equation) -> bool:
+def _holds_on_a_clock(equation: Equation) -> bool:
     """Whether it holds on a clock or a calendar, as 9 + 5 = 2 and 9.45 + 0.30 = 10.15 do."""
     if _HOURS_AND_MINUTES.fullmatch(equation.stated):
         minutes = _HOURS_AND_MINUTES.sub(lambda t: str(60 * int(t[1]) + int(t[2])), equation.text)
@@ -120,7 +120,7 @@ def _lead_ins(lines: Iterable[str]) -> Iterator[str]:
             lead_in = ""
 
 
-def _is_wrapped(equation: Equation, above: str, line: str, below: str) -> bool:
+def _may_span_lines(equation: Equation, above: str, line: str, below: str) -> bool:
     """Whether the equation may start on the line above or go on in the line below."""
     starts_line = not line[: equation.start].strip(" >")
     ends_line = not line[equation.end :].strip()
@@ -129,8 +129,8 @@ def _is_wrapped(equation: Equation, above: str, line: str, below: str) -> bool:
     return bool(goes_on or (starts_line and _ENDS_OPEN.search(above[-20:])))
 
 
-def _is_expression(file: File, line: str, equation: Equation) -> bool:
-    """Whether it is code, where `7 / 2 = 3`, or may have lost a part when it was extracted."""
+def _may_be_misread(file: File, line: str, equation: Equation) -> bool:
+    """Whether it may be code, where `7 / 2 = 3`, or have lost a part in its extraction."""
     if file.document and not file.is_markdown:
         # A caret may be a footnote's mark, a comma may part cells, and a PDF may stack a fraction.
         is_alone = file.path.lower().endswith(".pdf") and not re.search(r"[^\W\d]{3}", line)

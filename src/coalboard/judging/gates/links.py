@@ -58,7 +58,8 @@ class Links(Gate):
         super().__init__(project)
         self._anchors: dict[str, _Anchors] = {}
         self._markdownlint = Markdownlint(project)
-        self._wanted: list[tuple[str, str, Finding]] = []
+        self._unconfirmed: list[tuple[str, str, Finding]] = []
+        """Each page and anchor that `finish` must look up, with the finding if it is missing."""
 
     def applies_to(self, file: File) -> bool:
         return super().applies_to(file) and not self.project.fragments
@@ -73,7 +74,7 @@ class Links(Gate):
             address, _, anchor = link.destination.partition("#")
             address, anchor = unquote(address.partition("?")[0]), unquote(anchor)
             path = _resolve(file.path, address)
-            if address and (rule := self._broken(file, link, address, path)):
+            if address and (rule := self._broken_rule(file, link, address, path)):
                 claim = f"The link to `{written}` is dead: {path} does not exist."
                 yield file.finding(rule, link.line, claim)
             elif language_of(path) == "markdown" and not _BUILT_IN_ANCHOR.fullmatch(anchor):
@@ -81,10 +82,11 @@ class Links(Gate):
                 if is_marker or anchor in self._anchors.get(path, ()) or link.line in lines_off():
                     continue
                 claim = f"The link to `{written}` is dead: {path} has no anchor #{anchor}."
-                self._wanted.append((path, anchor, file.finding(_DEAD_ANCHOR, link.line, claim)))
+                finding = file.finding(_DEAD_ANCHOR, link.line, claim)
+                self._unconfirmed.append((path, anchor, finding))
 
     def finish(self) -> Iterator[Finding]:
-        for path, anchor, finding in self._wanted:
+        for path, anchor, finding in self._unconfirmed:
             if path not in self._anchors and path in self.project.paths:
                 file = self.project.file(path)
                 if len(file.text) <= FILE_CHARACTERS:
@@ -96,7 +98,8 @@ class Links(Gate):
                 doubt = replace(finding, status="suspected", reason=_GENERATED)
                 yield finding if anchors.complete else doubt
 
-    def _broken(self, file: File, link: Link, address: str, path: str) -> Rule | None:
+    def _broken_rule(self, file: File, link: Link, address: str, path: str) -> Rule | None:
+        """The rule that a link to `path` breaks. None if it is alive, or cannot be checked."""
         exists = self.project.exists
         if exists is None or exists(path):
             return None
@@ -106,7 +109,7 @@ class Links(Gate):
                 self.skip(f"{file.path}:{link.line}", f"{address} is outside the project")
             return None
         is_page = suffix in ("", ".html", ".htm") or address.endswith("/") or suffix[1:].isdigit()
-        if is_page and _has_source(path, exists):
+        if is_page and _has_page_source(path, exists):
             return None
         folders = [str(folder) for folder in PurePosixPath(file.path).parents]
         in_site = any(exists(f"{folder}/{name}") for folder in folders for name in _SITE_FILES)
@@ -128,7 +131,8 @@ def _resolve(origin: str, address: str) -> str:
     return posixpath.normpath(posixpath.join(folder, address.lstrip("/")))
 
 
-def _has_source(page: str, exists: Callable[[str], bool]) -> bool:
+def _has_page_source(page: str, exists: Callable[[str], bool]) -> bool:
+    """Whether the project has a file from which a site generator would build this page."""
     stem = re.sub(r"(?:/index)?\.html?$", "", page)
     return any(exists(stem + ending) for ending in _PAGE_SOURCES)
 
@@ -142,6 +146,7 @@ class _Anchors:
         self._headings = Counter(map(_letters, (*titles, *headings)))
         self._named = {"".join(groups).lower() for groups in _NAMED_ANCHOR.findall(file.text)}
         self.complete = not _PULLS_IN_TEXT.search(file.text)
+        """False if the page includes other text, which may bring more anchors."""
 
     def __contains__(self, anchor: str) -> bool:
         anchor = anchor.lower().removeprefix("user-content-")

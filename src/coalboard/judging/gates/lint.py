@@ -118,6 +118,7 @@ class Lint(Gate):
             self.skip(file.path, f"ruff cannot parse it ({why})")
 
     def _is_relevant(self, file: File, code: str, line: int) -> bool:
+        """False for a report that is known to be harmless in this place."""
         if self.project.fragments and code in _NEED_WHOLE_FILE:
             return False
         if code == "B015":

@@ -52,7 +52,7 @@ class ScriptSyntax(Gate):
     languages = ("javascript", "typescript")
 
     def inspect(self, file: File) -> Iterator[Finding]:
-        if not file.script.has_error:
+        if not file.tree.has_error:
             return
         root = parse(_in_older_syntax(file.text), file.language).root_node
         if not root.has_error:
@@ -71,7 +71,7 @@ class ScriptSyntax(Gate):
         """Whether Node refuses the file, or None if Node cannot tell."""
         is_plain = (
             file.language == "javascript"
-            and not any(node.type in _BEYOND_NODE for node in walk(file.script))
+            and not any(node.type in _BEYOND_NODE for node in walk(file.tree))
             and parse(file.text, "typescript").root_node.has_error
         )
         if self.project.lab is None or not is_plain:

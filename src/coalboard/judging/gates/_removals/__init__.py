@@ -31,15 +31,15 @@ def find_broken_references(target: Target, now: Project, before: Project) -> Evi
 
 
 def _broken_imports(target: Target, touched: list[str], now: Modules, before: Modules) -> Evidence:
-    clues = dict(_clues(touched, now, before))
-    if not clues:
+    lost = dict(_lost_names(touched, now, before))
+    if not lost:
         return Evidence()
     settings = [path for path in target.base if posixpath.basename(path).startswith(_SETTINGS)]
     added = "\n".join(_added_lines(now.project, before.project, settings))
     findings = []
     for path in (each for each in target.paths if language_of(each) in now.languages):
         text = target.read(path)
-        if len(text) > FILE_CHARACTERS or not _may_import(path, text, clues):
+        if len(text) > FILE_CHARACTERS or not _may_import(path, text, lost):
             continue
         file = File(path, text)
         for line, module, name, doubt in now.broken_imports(file, before):
@@ -50,10 +50,12 @@ def _broken_imports(target: Target, touched: list[str], now: Modules, before: Mo
             claim = f"The change removes {what}, which this file still imports."
             if module in touched or name:
                 findings.append(file.finding(_REMOVED.doubted(doubt, "medium"), line, claim))
-    return _evidence(f"imports of {counted(len(clues), 'changed module')}", findings)
+    return _evidence(f"imports of {counted(len(lost), 'changed module')}", findings)
 
 
-def _clues(touched: list[str], now: Modules, before: Modules) -> Iterator[tuple[str, set[str]]]:
+def _lost_names(
+    touched: list[str], now: Modules, before: Modules
+) -> Iterator[tuple[str, set[str]]]:
     """Each module that is gone or has lost names, with the words that its importers must hold."""
     for path in (each for each in touched if each.endswith(now.suffixes)):
         if path not in now.project.paths:
@@ -62,9 +64,9 @@ def _clues(touched: list[str], now: Modules, before: Modules) -> Iterator[tuple[
             yield path, {"" if name == "default" else name for name in old - new}
 
 
-def _may_import(path: str, text: str, clues: dict[str, set[str]]) -> bool:
+def _may_import(path: str, text: str, lost: dict[str, set[str]]) -> bool:
     """False if the file cannot import any of the modules, which spares most files a parse."""
-    for module, names in clues.items():
+    for module, names in lost.items():
         folder = posixpath.dirname(module)
         is_reached = module_name(module) in text or (folder and posixpath.basename(folder) in text)
         is_entry = module_name(module) not in posixpath.basename(module) or not folder
@@ -74,6 +76,7 @@ def _may_import(path: str, text: str, clues: dict[str, set[str]]) -> bool:
 
 
 def _added_lines(now: Project, before: Project, paths: Collection[str]) -> Iterator[str]:
+    """The lines that the diff adds to these files."""
     for path in (each for each in paths if each in now.paths):
         old = before.read(path).split("\n") if path in before.paths else []
         yield from set(now.read(path).split("\n")).difference(old)

@@ -29,7 +29,7 @@ class Modules:
         self._exports: dict[str, frozenset[str] | None] = {}
 
     def imports(self, file: File) -> Iterable[Import]:
-        """The file's imports, but for those whose failure it handles."""
+        """The file's imports, except those whose failure it catches."""
         raise NotImplementedError
 
     def resolve(self, module: str, importer: str) -> str:
@@ -41,7 +41,7 @@ class Modules:
         raise NotImplementedError
 
     def exports(self, path: str) -> frozenset[str] | None:
-        """The names that a module offers. None where only running it would tell."""
+        """The names that a module offers. None if only running it would tell."""
         if path not in self._exports:
             self._exports[path] = None  # Modules may export each other's names in a circle.
             if path in self.project.paths:

@@ -21,14 +21,14 @@ class ScriptModules(Modules):
     suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".json", ".css")
 
     def imports(self, file: File) -> Iterator[Import]:
-        for node in walk(file.script):
+        for node in walk(file.tree):
             source = field(node, "source")
             if source and node.type in ("import_statement", "export_statement"):
                 module = text_of(source)[1:-1]
                 doubt = _DECLARED if self._has_declarations(module, file) else ""
                 yield Import(line_of(node), module, doubt=doubt)
                 yield from (Import(line, module, name) for line, name in _named_imports(node))
-            elif module := _required(node):
+            elif module := _required_module(node):
                 around = {each.type for each in ancestors(node)}
                 is_caught = node.next_named_sibling and text_of(node.next_named_sibling) == "catch"
                 if "try_statement" not in around and not is_caught:
@@ -40,15 +40,15 @@ class ScriptModules(Modules):
         return resolve(self.project.files, module, importer)
 
     def read_exports(self, file: File) -> frozenset[str] | None:
-        if file.language not in self.languages or file.script.has_error:
+        if file.language not in self.languages or file.tree.has_error:
             return None
         names: set[str] = set()
-        for node in walk(file.script):
+        for node in walk(file.tree):
             found: Collection[str] | None = []
             if node.type == "export_statement":
                 found = self._exported(node, file.path)
             elif node.type in ("identifier", "member_expression") and _is_exports(node):
-                found = _assigned(node)
+                found = _names_assigned(node)
             if found is None:
                 return None
             names.update(found)
@@ -82,7 +82,7 @@ def _named_imports(statement: Node) -> Iterator[tuple[int, str]]:
             yield line_of(node), "default"
 
 
-def _required(node: Node) -> str:
+def _required_module(node: Node) -> str:
     """The module of a call such as `require("./a")` or `import("./a")`, or the empty string."""
     if node.type != "call_expression":
         return ""
@@ -108,7 +108,7 @@ def _is_exports(node: Node) -> bool:
     return bool(_EXPORTS.fullmatch(text_of(node))) or (text_of(node) == "module" and is_passed)
 
 
-def _assigned(exports: Node) -> list[str] | None:
+def _names_assigned(exports: Node) -> list[str] | None:
     """The names that one mention of `exports` adds, with `default`. None if it may add any."""
     parent = exports.parent or exports
     if parent.type == "member_expression":

@@ -14,12 +14,12 @@ from coalboard.languages.python_syntax import bound, parse
 from coalboard.workspace.paths import ancestors, join
 
 _ENDINGS = ("/__init__.py", ".py", ".pyx", ".pyi")
-_MAKES_NAMES = re.compile(
+_DEFINES_NAMES_AT_RUN_TIME = re.compile(
     r"^(?:def )?__getattr__\b|\b(?:globals|locals|vars)\(\)|sys\.modules|\bexec\(|global_enum",
     re.MULTILINE,
 )
 _HANDLES = re.compile(r"\b(?:Import|ModuleNotFound|Attribute)Error\b|\b(?:Base)?Exception\b|^$")
-_OWN_PATH = "The file changes its search path, and may find the module elsewhere."
+_CHANGES_PATH = "The file changes its search path, and may find the module elsewhere."
 
 
 class PythonModules(Modules):
@@ -30,7 +30,7 @@ class PythonModules(Modules):
         tree = parse(file.text)
         if tree is None:
             return
-        nodes = list(_unguarded(tree, _OWN_PATH if "sys.path" in file.text else ""))
+        nodes = list(_uncaught_nodes(tree, _CHANGES_PATH if "sys.path" in file.text else ""))
         modules = {}
         for node, doubt in nodes:
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
@@ -42,7 +42,7 @@ class PythonModules(Modules):
                 else:
                     yield Import(alias.lineno, dotted, doubt=doubt)
                 modules[alias.asname or alias.name] = dotted
-        yield from _attributes(tree, nodes, modules) if "hasattr" not in file.text else ()
+        yield from _attribute_uses(tree, nodes, modules) if "hasattr" not in file.text else ()
 
     def resolve(self, module: str, importer: str) -> str:
         name = module.lstrip(".")
@@ -61,7 +61,7 @@ class PythonModules(Modules):
 
     def read_exports(self, file: File) -> frozenset[str] | None:
         tree = parse(file.text)
-        if tree is None or _MAKES_NAMES.search(file.text):
+        if tree is None or _DEFINES_NAMES_AT_RUN_TIME.search(file.text):
             return None
         names = set(bound(tree))
         for node in ast.walk(tree):
@@ -82,7 +82,7 @@ class PythonModules(Modules):
         return super().exports(path)
 
     def _has(self, path: str) -> bool:
-        """Whether the project has the module, be it one that git ignores."""
+        """Whether the project has the module, even in a file that git ignores."""
         exists = self.project.exists
         return path in self.project.paths or bool(exists and exists(path))
 
@@ -96,7 +96,7 @@ class PythonModules(Modules):
         return packages
 
 
-def _unguarded(node: ast.AST, doubt: str) -> Iterator[tuple[ast.AST, str]]:
+def _uncaught_nodes(node: ast.AST, doubt: str) -> Iterator[tuple[ast.AST, str]]:
     """Each node whose failure nothing handles, with the reason why it may never run, if any."""
     yield node, doubt
     handled: list[ast.stmt] = []
@@ -111,10 +111,10 @@ def _unguarded(node: ast.AST, doubt: str) -> Iterator[tuple[ast.AST, str]]:
             is_rare = isinstance(child, ast.ExceptHandler) or (
                 is_branch and isinstance(child, ast.stmt)
             )
-            yield from _unguarded(child, CONDITIONAL if is_rare else doubt)
+            yield from _uncaught_nodes(child, CONDITIONAL if is_rare else doubt)
 
 
-def _attributes(
+def _attribute_uses(
     tree: ast.Module, nodes: list[tuple[ast.AST, str]], modules: dict[str, str]
 ) -> Iterator[Import]:
     """Each use such as `fees.rate` of a module whose name the file binds to nothing else."""

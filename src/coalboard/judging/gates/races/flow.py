@@ -1,4 +1,4 @@
-"""An async function as steps on shared state, in terms that fit any language."""
+"""Finds races in an async function that a language has described as steps on shared state."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -12,7 +12,7 @@ LOCK = re.compile(
 WRITES = re.compile(r"(?:set|add|append|push|put|insert|create|save|store)(?![a-z])")
 """Methods that change their receiver."""
 READS = re.compile(r"(?:get|has|includes|contains|exists?|find|indexOf|count|keys|load)(?![a-z])")
-"""Methods that tell of their receiver."""
+"""Methods that read their receiver."""
 _PER_CALL = ("req", "res", "request", "response", "ctx", "kwargs", "options", "opts")
 VALUE = "<value>"
 """The variable that holds the right side of an assignment while it is worked out."""
@@ -38,12 +38,16 @@ class Bind:
 
 @dataclass(frozen=True)
 class Test:
+    """A condition that reads these places."""
+
     reads: frozenset[str]
     line: int
 
 
 @dataclass(frozen=True)
 class Write:
+    """A place is given a value that was made from `reads`."""
+
     place: str
     reads: frozenset[str]
     line: int
@@ -53,6 +57,8 @@ class Write:
 
 @dataclass(frozen=True)
 class Fork:
+    """A branch: one of the arms runs."""
+
     arms: Sequence[Sequence["Step"]]
 
 
@@ -73,6 +79,7 @@ class _Path:
     fresh: dict[str, int] = field(default_factory=dict)
     """The places tested since the last pause, with the line of the test."""
     stale: dict[str, int] = field(default_factory=dict)
+    """The places tested before a pause, and not since."""
     copies: dict[str, frozenset[str]] = field(default_factory=dict)
     """By local variable, the shared places that its value came from."""
     stale_copies: dict[str, frozenset[str]] = field(default_factory=dict)
@@ -80,11 +87,11 @@ class _Path:
     claimed: bool = False
     """Whether it tested and set something with no pause between, which keeps other calls out."""
 
-    def look_at(self, place: str, line: int) -> None:
+    def mark_tested(self, place: str, line: int) -> None:
         self.stale.pop(place, None)
         self.fresh[place] = line
 
-    def absorb(self, other: "_Path") -> "_Path":
+    def merge(self, other: "_Path") -> "_Path":
         self.fresh |= other.fresh
         self.stale |= other.stale
         for ours, theirs in ((self.copies, other.copies), (self.stale_copies, other.stale_copies)):
@@ -93,15 +100,15 @@ class _Path:
         return self
 
 
-def reading(steps: list[Step], look: Bind | Test) -> list[Step]:
+def with_read(steps: list[Step], read: Bind | Test) -> list[Step]:
     """An expression's steps, with its read of the state put before its last pause."""
     pauses = [index for index, step in enumerate(steps) if isinstance(step, Pause)]
     at = pauses[-1] if pauses else len(steps)
-    return [*steps[:at], look, *steps[at:]]
+    return [*steps[:at], read, *steps[at:]]
 
 
 def stale_writes(function: AsyncFunction) -> dict[int, str]:
-    """Shared places, by the line of the test that goes stale; with no test, of the write."""
+    """The shared places written on stale knowledge, by the line of the test, or else the write."""
     walker = _Walker(function.own)
     walker.follow(function.steps, _Path())
     return walker.found
@@ -119,10 +126,10 @@ class _Walker:
                 case Leave():
                     return None
                 case Fork(arms):
-                    ends = [end for arm in arms if (end := self.follow(arm, _Path().absorb(path)))]
+                    ends = [end for arm in arms if (end := self.follow(arm, _Path().merge(path)))]
                     if not ends:
                         return None
-                    path = reduce(_Path.absorb, ends)
+                    path = reduce(_Path.merge, ends)
                 case Pause():
                     path.stale, path.fresh = path.fresh | path.stale, {}
                     path.stale_copies = dict(path.copies)
@@ -146,10 +153,10 @@ class _Walker:
             if place in stale:
                 path.stale.setdefault(place, line)
             else:
-                path.look_at(place, line)
+                path.mark_tested(place, line)
         for place in reads:
             if self._is_shared(place, path):
-                path.look_at(place, line)
+                path.mark_tested(place, line)
 
     def _write(self, write: Write, path: _Path) -> None:
         place = write.place

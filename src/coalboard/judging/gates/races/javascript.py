@@ -34,7 +34,7 @@ _QUEUES = ("then", "enqueue")
 
 
 def functions(file: File) -> Iterator[AsyncFunction]:
-    for function in walk(file.script):
+    for function in walk(file.tree):
         if function.type in FUNCTIONS and any(c.type == "async" for c in function.children):
             nodes = list(walk(function, prune=FUNCTIONS))
             if not _holds_lock(function, nodes):
@@ -71,7 +71,7 @@ def _steps(node: Node) -> Iterator[Step]:
     kind = node.type
     if kind == "if_statement":
         test = part(node, "condition")
-        yield from flow.reading(list(_steps(test)), Test(_reads(test), line_of(node)))
+        yield from flow.with_read(list(_steps(test)), Test(_reads(test), line_of(node)))
         yield Fork([_fields(node, "consequence"), _fields(node, "alternative")])
     elif kind in _LOOPS:
         yield Fork([_fields(node, "body"), []])
@@ -90,7 +90,7 @@ def _steps(node: Node) -> Iterator[Step]:
 def _effects(node: Node) -> Iterator[Step]:
     kind = node.type
     if kind == "variable_declarator" and (value := node.child_by_field_name("value")):
-        yield from flow.reading(list(_steps(value)), Bind(flow.VALUE, _reads(value)))
+        yield from flow.with_read(list(_steps(value)), Bind(flow.VALUE, _reads(value)))
         yield from (
             Bind(name, frozenset([flow.VALUE])) for name in declared_names(part(node, "name"))
         )
@@ -113,7 +113,7 @@ def _effects(node: Node) -> Iterator[Step]:
 def _assignment(node: Node) -> Iterator[Step]:
     target, value = part(node, "left"), part(node, "right")
     reads = _reads(value if node.type == "assignment_expression" else node)
-    yield from flow.reading(list(_steps(value)), Bind(flow.VALUE, reads))
+    yield from flow.with_read(list(_steps(value)), Bind(flow.VALUE, reads))
     if target.type == "identifier":
         yield Bind(text_of(target), frozenset([flow.VALUE]))
     yield Write(_place(target), frozenset([flow.VALUE]), line_of(node), text_of(value) in _EMPTY)

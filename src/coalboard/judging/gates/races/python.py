@@ -94,8 +94,8 @@ def _assignment(
         yield Write(_place(target), frozenset([flow.VALUE]), target.lineno, resets)
 
 
-def _reading(expression: ast.expr, look: Bind | Test) -> list[Step]:
-    return flow.reading(list(_steps(expression)), look)
+def _reading(expression: ast.expr, read: Bind | Test) -> list[Step]:
+    return flow.with_read(list(_steps(expression)), read)
 
 
 def _place(node: ast.expr) -> str:

@@ -23,7 +23,7 @@ _NEVER_SECRET = ("undefined", "NaN", "length", "byteLength", "size")
 
 def comparisons(file: File) -> list[Comparison]:
     found = []
-    stack = [(file.script, Scope("", file.text))]
+    stack = [(file.tree, Scope("", file.text))]
     while stack:
         node, scope = stack.pop()
         if node.type in FUNCTIONS and not _is_loop_body(node):

@@ -1,4 +1,4 @@
-"""Whether a comparison is of a secret, in terms that fit any language."""
+"""Decides from names whether a comparison, in any language, is of a secret."""
 
 import re
 from collections.abc import Iterator
@@ -66,13 +66,13 @@ _SHORTEST_LITERAL_TOKEN = 8
 
 
 def words(text: str) -> str:
-    """`expectedAPIKey` as `expected api key`."""
+    """The words of the names in the text: `expectedAPIKey` gives `expected api key`."""
     return " ".join(_WORD.findall(text)).lower()
 
 
 @dataclass(frozen=True)
 class Term:
-    """An operand, by the name that says most about it."""
+    """One side of a comparison, known by its most telling name."""
 
     name: str = ""
     kind: Literal["variable", "member", "text", "other"] = "other"
@@ -83,6 +83,8 @@ class Term:
 
 @dataclass
 class Scope:
+    """A function or a module: its text, and the first value that each of its names is given."""
+
     name: str
     text: str
     parameters: frozenset[str] = frozenset()
@@ -95,6 +97,7 @@ class Scope:
 
     @cached_property
     def is_lexing(self) -> bool:
+        """Whether `token` here means a piece of parsed text, and not a credential."""
         if self.is_security:
             return False
         if self.outer and _COMPARES.search(words(self.name)) and "token" in self.name.lower():
@@ -145,7 +148,7 @@ class Comparison:
         return self.left.name if self._is_purpose_of_function() else ""
 
     def _secret_in(self, one: Term, other: Term) -> str:
-        if _is_typed_twice(one, other):
+        if _is_confirmation(one, other):
             return ""
         for origin in self.scope.origins(one):
             if origin.kind in ("variable", "member") and self._is_secret(origin, other):
@@ -171,7 +174,7 @@ class Comparison:
 
     def _is_purpose_of_function(self) -> bool:
         """True if the function exists to compare secrets, as `verify_token(a, b)` does."""
-        if "text" in (self.left.kind, self.right.kind) or _is_typed_twice(self.left, self.right):
+        if "text" in (self.left.kind, self.right.kind) or _is_confirmation(self.left, self.right):
             return False
         names = words(f"{self.left.name} {self.right.name}")
         given = [
@@ -190,7 +193,7 @@ class Comparison:
         return bool(guards and _REFERENCE.search(names))
 
 
-def _is_typed_twice(one: Term, other: Term) -> bool:
+def _is_confirmation(one: Term, other: Term) -> bool:
     """True if a password is compared with its confirmation, which leaks nothing."""
     names = f"{words(one.name)} {words(other.name)}"
     if "pass" not in names or re.search(r"\b(?:stored|hash)\b", names):

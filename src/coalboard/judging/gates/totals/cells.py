@@ -1,4 +1,4 @@
-"""What the cells of a table say: amounts, and labels that mark a total."""
+"""Reads the cells of a table: amounts, and labels that mark a total."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -36,18 +36,21 @@ class CellAmount(NamedTuple):
 class TotalLabel(NamedTuple):
     column: int
     rank: int
+    """SUBTOTAL, TOTAL or GRAND_TOTAL."""
     qualifier: str
     """The label's other words, such as `cost` in "Total cost"."""
 
 
 class Mismatch(NamedTuple):
+    """A total that differs from the sum of its parts."""
+
     row: Row
     column: int
     computed: str
     """The sum of the parts, spelled as the table spells its numbers."""
     doubt: str | None
     """Why the total may be right all the same. None if it is certainly wrong."""
-    miss: Decimal = Decimal(0)
+    error: Decimal = Decimal(0)
     """The difference, as a share of the total and the sum together."""
 
 
@@ -55,7 +58,7 @@ def cell_of(row: Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
-def added(parts: Iterable[CellAmount]) -> Decimal:
+def sum_of(parts: Iterable[CellAmount]) -> Decimal:
     return sum((part.value for part in parts), Decimal(0))
 
 
@@ -126,7 +129,7 @@ def rounding_error(parts: Sequence[CellAmount], total: CellAmount) -> Decimal:
     return Decimal(units).scaleb(-places) + Decimal("0.5").scaleb(-total.places)
 
 
-def spelled(value: Decimal, places: int, like: str, mark: DecimalMark) -> str:
+def format_like(value: Decimal, places: int, like: str, mark: DecimalMark) -> str:
     """The value, with the decimal mark and the grouping of the cell `like`."""
     grouping = "," if {".": ",", ",": "."}[mark] in like else ""
     text = f"{value:{grouping}.{max(0, min(places, 10))}f}"

@@ -12,26 +12,26 @@ from coalboard.judging.gates.totals.cells import (
     CellAmount,
     Mismatch,
     TotalLabel,
-    added,
     cell_of,
+    format_like,
     is_amount,
     is_blank,
     marks_for,
     read_amount,
     rounding_error,
-    spelled,
+    sum_of,
     total_label,
 )
 from coalboard.judging.gates.totals.readings import (
     CURRENCY_CODE,
-    Sum,
+    StatedTotal,
     has_other_reading,
     reason_to_doubt,
 )
 
 _EARLIER_TOTALS = 50
 _OUT_OF_REACH = GRAND_TOTAL + 1
-"""The rank of an entry under an earlier header: it can explain a total, but not refute one."""
+"""The rank of an entry under an earlier header. It can show a total right, but never wrong."""
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _GENERAL_WORDS = re.compile(
     r"costs?|amounts?|due|payable|expenses?|expenditures?|spend(?:ing)?|revenues?|income|budget"
@@ -41,6 +41,8 @@ _GENERAL_WORDS = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
+    """A row with an amount in the column."""
+
     row: Row
     amount: CellAmount
     rank: int = 0
@@ -72,7 +74,7 @@ def wrong_column_totals(table: DocumentTable, context: str) -> Iterator[Mismatch
                 m.row.line: m for m in _Column(table, labels, column, mark, context).mismatches()
             }
             both = ((each, also[each.row.line]) for each in found if each.row.line in also)
-            found = [min(pair, key=lambda each: each.miss) for pair in both]
+            found = [min(pair, key=lambda each: each.error) for pair in both]
         yield from found
 
 
@@ -140,13 +142,14 @@ class _Column:
         """Starts a new table at this header, unless it only repeats the last one on a new page."""
         if self._header is None or header.cells != self._header.cells:
             self._entries = [
-                _Entry(entry.row, entry.amount, _OUT_OF_REACH, _details([entry]))
+                _Entry(entry.row, entry.amount, _OUT_OF_REACH, _plain_amounts([entry]))
                 for entry in self._entries[-_EARLIER_TOTALS:]
             ]
             self._other_rows = []
         self._header = header
 
     def _check(self, index: int, stated: CellAmount, label: TotalLabel) -> Iterator[Mismatch]:
+        """Yields a mismatch if this total is wrong, and puts it in place of the rows it covers."""
         row, entries = self.table.rows[index], self._entries
         start = self._first_covered(label)
         rank = SUBTOTAL if label.qualifier and not entries[-1].rank else label.rank
@@ -156,16 +159,17 @@ class _Column:
             total = self._sum(index, start, stated, label)
             if not has_other_reading(total):
                 places = max(part.places for part in (*total.parts, stated))
-                computed = spelled(total.value, places, row.cells[self.column], self.mark)
-                miss = abs(total.value - stated.value) / (abs(total.value) + abs(stated.value))
-                yield Mismatch(row, self.column, computed, reason_to_doubt(total), miss)
-        details = _details(entries[start:])
+                computed = format_like(total.value, places, row.cells[self.column], self.mark)
+                error = abs(total.value - stated.value) / (abs(total.value) + abs(stated.value))
+                yield Mismatch(row, self.column, computed, reason_to_doubt(total), error)
+        details = _plain_amounts(entries[start:])
         if len(details) > _EARLIER_TOTALS:
-            details = [CellAmount(added(details), max(each.places for each in details))]
+            details = [CellAmount(sum_of(details), max(each.places for each in details))]
         entries[start:] = [_Entry(row, stated, rank, details)]
         self._other_rows = []
 
     def _first_covered(self, label: TotalLabel) -> int:
+        """The index of the first entry that a total with this label is expected to cover."""
         start = len(self._entries)
         while start and self._entries[start - 1].rank < label.rank:
             if label.qualifier and self._entries[start - 1].rank and not self._entries[-1].rank:
@@ -180,15 +184,15 @@ class _Column:
         edges = [i + side for i in recent if entries[i].rank for side in (1, 0)]
         for first in dict.fromkeys([start, *edges[: 2 * _EARLIER_TOTALS]]):
             run = entries[first:]
-            for parts in ([each.amount for each in run], _details(run)) if run else ():
-                gap = abs(added(parts) - stated.value)
+            for parts in ([each.amount for each in run], _plain_amounts(run)) if run else ():
+                gap = abs(sum_of(parts) - stated.value)
                 # Whole numbers may be counts, so their rounding is left for a closer look.
                 may_round = first != start or stated.unit == "%" or any(p.places for p in parts)
                 if parts and (not gap or (may_round and gap <= rounding_error(parts, stated))):
                     return first
         return None
 
-    def _sum(self, index: int, start: int, stated: CellAmount, label: TotalLabel) -> Sum:
+    def _sum(self, index: int, start: int, stated: CellAmount, label: TotalLabel) -> StatedTotal:
         covered, rows = self._entries[start:], self.table.rows
         header = self._header.cells if self._header else ()
         known = " ".join([*header, *(each for row in self._other_rows for each in row.cells)])
@@ -196,7 +200,7 @@ class _Column:
         words = label.qualifier.split() if label.rank != SUBTOTAL else ()
         if not CURRENCY_CODE.search(known):  # Else "Total (EUR)" may be a conversion.
             words = [word for word in words if not CURRENCY_CODE.fullmatch(word.upper())]
-        return Sum(
+        return StatedTotal(
             stated=stated,
             row=rows[index],
             column=self.column,
@@ -215,5 +219,6 @@ class _Column:
         )
 
 
-def _details(entries: Sequence[_Entry]) -> list[CellAmount]:
+def _plain_amounts(entries: Sequence[_Entry]) -> list[CellAmount]:
+    """The amounts of the entries, with each total replaced by the rows that it covers."""
     return [part for each in entries for part in (each.details if each.rank else [each.amount])]

@@ -1,4 +1,4 @@
-"""Checks a column of totals against the cells to its left, where most rows bear that out."""
+"""Checks a column of totals against the cells to its left, if most of its rows add up."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,13 +7,13 @@ from coalboard.judging.figures import DecimalMark
 from coalboard.judging.gates.totals.cells import (
     CellAmount,
     Mismatch,
-    added,
+    format_like,
     is_amount,
     is_blank,
     marks_for,
     read_amount,
     rounding_error,
-    spelled,
+    sum_of,
     total_label,
 )
 from coalboard.judging.gates.totals.readings import NOT_ADDED
@@ -42,6 +42,7 @@ def _body(rows: Sequence[Row], column: int) -> list[Row]:
 
 
 def _check(rows: Sequence[Row], column: int) -> Iterator[Mismatch]:
+    """Finds the first column and the decimal mark that fit most rows, and yields the others."""
     sample = rows[:_SAMPLED_ROWS]
     marks = marks_for(cell for row in sample for cell in row.cells[: column + 1])
 
@@ -63,7 +64,7 @@ def _check(rows: Sequence[Row], column: int) -> Iterator[Mismatch]:
         is_pattern = right >= max(2, 2 * wrong_in_sample)
         for row, parts in wrong:
             stated = row.cells[column]
-            computed = spelled(added(parts), max(part.places for part in parts), stated, mark)
+            computed = format_like(sum_of(parts), max(part.places for part in parts), stated, mark)
             total, values = read_amount(stated, mark), [part.value for part in parts]
             is_average = total and 0 <= min(values) <= total.value <= max(values)
             is_certain = is_pattern and not is_average
@@ -74,6 +75,7 @@ def _check(rows: Sequence[Row], column: int) -> Iterator[Mismatch]:
 def _amounts(
     row: Row, first: int, column: int, mark: DecimalMark
 ) -> tuple[list[CellAmount], CellAmount] | None:
+    """The parts from column `first` on, and the total. None unless all are amounts or blank."""
     cells = row.cells[first : column + 1]
     amounts = [a for c in cells if (a := _ZERO if is_blank(c) else read_amount(c, mark))]
     is_whole = len(amounts) == len(cells) and not all(map(is_blank, cells[:-1]))
@@ -81,5 +83,5 @@ def _amounts(
 
 
 def _holds(parts: Sequence[CellAmount], total: CellAmount) -> bool:
-    gap = abs(added(parts) - total.value)
+    gap = abs(sum_of(parts) - total.value)
     return not gap or gap <= rounding_error(parts, total)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby, pairwise
 
+from coalboard.domain.rulings import Check
 from coalboard.judging.expressions import (
     ARITHMETIC,
     MAX_TOKENS,
@@ -63,6 +64,16 @@ class Equation:
     """Rounding at the stated precision is allowed."""
     certain: bool
     """False where the text has another reading: algebra, units, a date, another base."""
+
+    @property
+    def is_wrong(self) -> bool:
+        return self.certain and not self.holds
+
+    def check(self, seat: str) -> Check:
+        """The evidence that a seat's equation holds, or that it does not."""
+        if self.holds:
+            return Check("arithmetic", "passed", f"Recomputed {self.text}.", seat)
+        return Check("arithmetic", "failed", f"{self.text} is wrong: it is {self.computed}.", seat)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Runs each reply's programs, and gives its one answer with how well it is backed."""
+"""Turns each reply into a ballot: its one answer, and how well its programs or sums back it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ from coalboard.judging.answers.reading import (
 )
 from coalboard.judging.answers.types import Answer, same
 from coalboard.judging.answers.types import parse as parse_answer
-from coalboard.judging.arithmetic import find_equations
+from coalboard.judging.arithmetic import Equation, find_equations
 from coalboard.judging.figures import figures_in, readings
 from coalboard.languages.programs import (
     JOINS_WITH_COMMAS,
@@ -32,7 +32,7 @@ from coalboard.text import clip
 
 _SHOWN = 2000
 _QUOTED = 200
-_SPENT = {
+_LIMITS_HIT = {
     "cpu": "used up its CPU time",
     "memory": "ran out of memory",
     "output": "printed too much",
@@ -46,6 +46,8 @@ Basis = Literal["executed", "recomputed", "asserted", "unrun", "void"]
 
 @dataclass(frozen=True)
 class Ballot:
+    """One reply's vote."""
+
     seat: str
     answer: Answer | None
     basis: Basis
@@ -61,35 +63,31 @@ def cast_ballots(
     voices: Sequence[Voice], question: Question, lab: Lab, files: Mapping[str, str]
 ) -> list[Ballot]:
     """One ballot for each voice. Its programs may read the `files`."""
-    programs = [programs_of(voice.reply) for voice in voices]
-    jobs = {program: job_for(program, files) for own in programs for program in own}
-    executions = dict(zip(jobs, lab.execute_all(list(jobs.values())), strict=True))
-    judge = _ProgramJudge(question, lab, files, " ".join(e.stdout for e in executions.values()))
-    ballots = []
-    for voice, own in zip(voices, programs, strict=True):
-        if voice.reply.abstains:
-            ballots.append(Ballot(voice.seat, None, "void", abstains=voice.reply.abstains))
-        elif own:
-            ballots.append(judge.ballot(voice, [(program, executions[program]) for program in own]))
-        else:
-            ballots.append(_from_prose(voice, question))
-    return ballots
+    programs = dict.fromkeys(each for voice in voices for each in programs_of(voice.reply))
+    executions = lab.execute_all([job_for(program, files) for program in programs])
+    grader = _ProgramGrader(question, lab, files, dict(zip(programs, executions, strict=True)))
+    return [
+        grader.ballot(voice) if programs_of(voice.reply) else _from_prose(voice, question)
+        for voice in voices
+    ]
 
 
 @dataclass(frozen=True)
-class _ProgramJudge:
+class _ProgramGrader:
     question: Question
     lab: Lab
     files: Mapping[str, str]
-    all_output: str
+    executions: Mapping[Code, Execution]
+    """The runs of every reply's programs."""
 
-    def ballot(self, voice: Voice, runs: list[tuple[Code, Execution]]) -> Ballot:
+    def ballot(self, voice: Voice) -> Ballot:
         """The ballot of a reply with programs. Its prose only chooses among what they printed."""
+        runs = [(program, self.executions[program]) for program in programs_of(voice.reply)]
         last, execution = runs[-1]
         steps = [program.source for program, _ in runs if program.language == last.language]
-        if len(steps) > 1 and UNDEFINED_NAME.search(execution.stderr):
+        if len(steps) > 1 and UNDEFINED_NAME.search(execution.stderr):  # As a notebook's cells.
             whole = Code(last.language, "\n".join(steps))
-            runs = [*runs[:-1], (whole, self.lab.execute(job_for(whole, self.files)))]
+            runs[-1] = (whole, self.lab.execute(job_for(whole, self.files)))
         stated = stated_answer(voice.reply.prose, self.question)
         printed = [
             self._graded(voice, answer, program, execution)
@@ -104,10 +102,13 @@ class _ProgramJudge:
         return max(printed, key=merit) if printed else _from_failure(voice.seat, stated, *runs[-1])
 
     def _read(self, program: Code, execution: Execution, prose: str) -> Answer | None:
+        """The answer that the run printed, with each comma read as a separator or a point."""
+
         def settle(comma: re.Match[str]) -> str:
             """`12,5` is a decimal if another program printed `12.5`."""
             point = comma[0].replace(",", ".")
-            return point if len(readings(comma[0])) == 1 and point in self.all_output else comma[0]
+            is_printed = any(point in other.stdout for other in self.executions.values())
+            return point if len(readings(comma[0])) == 1 and is_printed else comma[0]
 
         output = execution.stdout if execution.succeeded else ""
         if JOINS_WITH_COMMAS.search(program.source) and re.search(r"(?m)(?<!\S)[-\d,]+$", output):
@@ -116,11 +117,12 @@ class _ProgramJudge:
         return printed_answer(output, self.question, prose)
 
     def _graded(self, voice: Voice, answer: Answer, program: Code, execution: Execution) -> Ballot:
+        """The ballot for a printed answer. It is `executed` only if it is whole and computed."""
         question, prose, job = self.question, voice.reply.prose, job_for(program, self.files)
         ballot = Ballot(voice.seat, answer, "unrun", program_fingerprint(program))
         shown, stated = clip(str(answer), _QUOTED), stated_answer(prose, question)
         repairs = {}
-        if answer.type.name == "text" or question.kind not in ("", answer.type.name):
+        if answer.kind == "text" or question.kind not in ("", answer.kind):
             summary = f"The program printed {shown}, which is not one {question.kind or 'value'}"
             summary += " with a single reading."
         elif is_part_of(answer, prose, question):
@@ -137,67 +139,77 @@ class _ProgramJudge:
             summary = f"The program computed {shown}."
             if stated and stated.type == answer.type and not same(stated, answer):
                 summary += f" The reply's prose says {clip(str(stated), _QUOTED)}."
-        check = program_check(voice.seat, program, execution, "inconclusive", summary)
+        check = program_check(voice.seat, program, execution, summary)
         check = replace(check, outcome="passed") if ballot.job else check
         return replace(ballot, evidence=Evidence(checks=(check,), repairs=repairs))
 
 
 def _from_failure(seat: str, stated: Answer | None, program: Code, execution: Execution) -> Ballot:
+    """The ballot of a reply whose programs printed no value. It carries the prose's answer."""
     if obstacle := _obstacle(execution):
-        check = program_check(seat, program, execution, "inconclusive", f"Not run: {obstacle}")
-        note = f"The program of {seat} was not run to its end: {obstacle}"
-        starved = execution.end == "unavailable"
-        evidence = Evidence(checks=(check,), not_checked=(note,), starved=starved)
+        evidence = Evidence(
+            checks=(program_check(seat, program, execution, f"Not run: {obstacle}"),),
+            not_checked=(f"The program of {seat} was not run to its end: {obstacle}",),
+            starved=execution.end == "unavailable",
+        )
         return Ballot(seat, stated, "unrun", program_fingerprint(program), evidence=evidence)
     if execution.succeeded:
-        check = program_check(
-            seat, program, execution, "inconclusive", "The program printed no value."
-        )
+        check = program_check(seat, program, execution, "The program printed no value.")
         evidence = Evidence(checks=(check,))
         return Ballot(seat, stated, "unrun", program_fingerprint(program), evidence=evidence)
-    error = execution.stderr.strip()
-    cause = _SPENT.get(execution.end) or f"failed with exit code {execution.exit_code}"
-    check = program_check(seat, program, execution, "failed", f"The program {cause}.")
-    repair = f"Your program {cause}.\n{clip(error, _SHOWN)}".strip()
+    cause = _LIMITS_HIT.get(execution.end) or f"failed with exit code {execution.exit_code}"
+    check = program_check(seat, program, execution, f"The program {cause}.", "failed")
+    repair = f"Your program {cause}.\n{clip(execution.stderr.strip(), _SHOWN)}".strip()
     return Ballot(seat, stated, "void", evidence=Evidence(checks=(check,), repairs={seat: repair}))
 
 
-def _obstacle(execution: Execution) -> str:
+def _obstacle(execution: Execution) -> str | None:
     """What kept the program from running, where that is no fault of its own."""
     if execution.end == "timeout":
         return "it met the wall-clock limit."
     if execution.end == "unavailable":
         return execution.stderr.strip() or "there is no sandbox."
     missing = None if execution.succeeded else MISSING_MODULE.search(execution.stderr[-_SHOWN:])
-    return f"{missing[0]}." if missing else ""
+    return f"{missing[0]}." if missing else None
 
 
 def program_check(
     seat: str,
     program: Code,
     execution: Execution,
-    outcome: Literal["passed", "failed", "inconclusive"],
     summary: str,
+    outcome: Literal["failed", "inconclusive"] = "inconclusive",
 ) -> Check:
+    """The evidence of one run, with the program and its output."""
     output = clip((execution.stdout + execution.stderr).strip(), _SHOWN)
     return Check("program", outcome, summary, seat, program.language, program.source, output)
 
 
 def _from_prose(voice: Voice, question: Question) -> Ballot:
-    prose = voice.reply.prose
-    answer = stated_answer(prose, question) or stated_answer(voice.reply.text, question)
+    """The ballot of a reply with no program. One wrong equation makes it void."""
+    reply = voice.reply
+    if reply.abstains:
+        return Ballot(voice.seat, None, "void", abstains=reply.abstains)
+    answer = stated_answer(reply.prose, question) or stated_answer(reply.text, question)
     if answer is None:
         return Ballot(voice.seat, None, "void", abstains="the reply gives no value")
-    ballot = Ballot(voice.seat, answer, "asserted", " ".join(re.findall(r"\w+", prose.lower())))
-    equations = find_equations(prose)
-    if wrong := next((each for each in equations if each.certain and not each.holds), None):
-        summary = f"The prose says {wrong.text}, but that comes to {wrong.computed}."
-        check = Check("arithmetic", "failed", summary, voice.seat)
-        return replace(ballot, basis="void", evidence=Evidence(checks=(check,)))
+    identity = " ".join(re.findall(r"\w+", reply.prose.lower()))
+    equations = find_equations(reply.prose)
+    wrong = next((each for each in equations if each.is_wrong), None)
+    deciding = wrong or _equation_giving(answer, equations, question)
+    if deciding is None:
+        return Ballot(voice.seat, answer, "asserted", identity)
+    evidence = Evidence(checks=(deciding.check(voice.seat),))
+    return Ballot(voice.seat, answer, "void" if wrong else "recomputed", identity, None, evidence)
+
+
+def _equation_giving(
+    answer: Answer, equations: Sequence[Equation], question: Question
+) -> Equation | None:
+    """The last sound equation whose result is the answer's one figure."""
     own = [parse_answer(str(figure), question) for figure in figures_in(answer.text)]
     for equation in reversed(equations if len(own) == 1 else []):
         results = (parse_answer(str(figure), question) for figure in figures_in(equation.stated))
         if equation.holds and any(own[0] and each and same(own[0], each) for each in results):
-            check = Check("arithmetic", "passed", f"Recomputed {equation.text}.", voice.seat)
-            return replace(ballot, basis="recomputed", evidence=Evidence(checks=(check,)))
-    return ballot
+            return equation
+    return None

@@ -7,8 +7,8 @@ from coalboard.domain.execution import Lab
 from coalboard.domain.replies import Task, Voice
 from coalboard.domain.rulings import Camp, Check, Evidence, Position, Verdict
 from coalboard.judging.answers.ballots import program_check
-from coalboard.judging.answers.choices import group_by_choice
 from coalboard.judging.answers.citations.checker import CitationChecker
+from coalboard.judging.answers.grouping import group_by_choice
 from coalboard.judging.answers.reading import marked_answer
 from coalboard.judging.answers.tasks import decision_fields
 from coalboard.judging.arithmetic import find_equations
@@ -21,10 +21,7 @@ _NOT_CHECKED = "A decision is a matter of judgement: only the claims listed as r
 
 def rule_on_decision(task: Task, voices: Sequence[Voice], lab: Lab) -> Verdict:
     """The choice of most seats, with each seat's position and the claims that could be checked."""
-    positions = {voice.seat: _position(voice) for voice in voices if not voice.reply.abstains}
-    speaking = [
-        voice for voice in voices if voice.seat in positions and positions[voice.seat].choice
-    ]
+    speaking = [voice for voice in voices if not voice.reply.abstains and _position(voice).choice]
     silent = {v.seat: v.reply.abstains or "it gives no choice" for v in voices if v not in speaking}
     if not speaking:
         return Verdict("unverified", None, "No reply made a choice.", abstained=silent)
@@ -37,26 +34,18 @@ def rule_on_decision(task: Task, voices: Sequence[Voice], lab: Lab) -> Verdict:
         own = [check.outcome for check in evidence.checks if check.seat == position.seat]
         return own.count("passed") - own.count("failed"), len(position.reasons), position.seat
 
-    ranked = sorted((positions[voice.seat] for voice in speaking), key=weight, reverse=True)
+    ranked = sorted(map(_position, speaking), key=weight, reverse=True)
     groups = group_by_choice(ranked, lambda position: position.choice, checker.subject.text)
     best, *rest = groups = sorted(groups, key=len, reverse=True)
-    camps = tuple(
-        Camp(
-            min((p.choice for p in group), key=len),
-            tuple(sorted(p.seat for p in group)),
-            len(group),
-        )
-        for group in groups
-    )
     dissents = [replace(each, stance="dissents") for group in rest for each in group]
     dissents[:1] = [replace(each, stance="strongest dissent") for each in dissents[:1]]
     is_tied = bool(rest) and len(rest[0]) == len(best)
     share = f"{len(best)} of {len(speaking)} seats made this choice"
     return Verdict(
         "contested" if is_tied else "unverified",
-        camps[0].answer,
+        _camp(best).answer,
         f"{'No choice leads: ' * is_tied}{share}. A decision is never verified.",
-        camps,
+        tuple(map(_camp, groups)),
         evidence,
         checker.citations,
         silent,
@@ -64,7 +53,13 @@ def rule_on_decision(task: Task, voices: Sequence[Voice], lab: Lab) -> Verdict:
     )
 
 
+def _camp(group: Sequence[Position]) -> Camp:
+    shortest = min((position.choice for position in group), key=len)
+    return Camp(shortest, tuple(sorted(position.seat for position in group)), len(group))
+
+
 def _position(voice: Voice) -> Position:
+    """The reply's `decision` fields, or else its answer or first line with the rest as reasons."""
     prose, fields = voice.reply.prose, decision_fields(voice.reply)
     choice = fields.get("choice") or marked_answer(prose) or prose.strip().partition("\n")[0]
     reasons = fields.get("reasons") or "\n".join(
@@ -77,19 +72,14 @@ def _position(voice: Voice) -> Position:
 
 def _checks(voice: Voice, task: Task, lab: Lab) -> list[Check]:
     """The reply's sums, recomputed, and its programs, run."""
-    checks = []
     text = "\n".join(dict.fromkeys((voice.reply.prose, *decision_fields(voice.reply).values())))
-    for each in {each.text: each for each in find_equations(text)}.values():
-        if each.holds:
-            checks.append(Check("arithmetic", "passed", f"Recomputed {each.text}.", voice.seat))
-        elif each.certain:
-            summary = f"{each.text} is wrong: it is {each.computed}."
-            checks.append(Check("arithmetic", "failed", summary, voice.seat))
+    equations = {each.text: each for each in find_equations(text)}.values()
+    checks = [each.check(voice.seat) for each in equations if each.holds or each.is_wrong]
     for program in programs_of(voice.reply):
         done = lab.execute(job_for(program, task.files))
         last = clip((done.stdout if done.succeeded else done.stderr).strip().split("\n")[-1], 200)
         summary = f"The program {'ran' if done.succeeded else 'stopped'}: {last or 'no output'}"
-        check = program_check(voice.seat, program, done, "inconclusive", summary)
+        check = program_check(voice.seat, program, done, summary)
         if "assert" in program.source and (done.succeeded or FAILED_ASSERTION in done.stderr):
             check = replace(check, outcome="passed" if done.succeeded else "failed")
         checks.append(check)

@@ -1,11 +1,11 @@
 """The files that the user named, which seats may read and cite, and programs may open."""
 
-import re
 from collections.abc import Sequence
 
 from coalboard.domain.execution import MEBIBYTE, Fetcher, Page
 from coalboard.domain.target import Target
 from coalboard.errors import InputError
+from coalboard.text import is_url
 
 MAX_CHARACTERS = 32 * MEBIBYTE
 
@@ -15,9 +15,11 @@ def named_files(
 ) -> dict[str, str]:
     """The text of each local source and of each file in the folders, by its path."""
     files = {page.url: page.text for page in _local(sources, fetcher) if not page.error}
+    if folders is None:
+        return files
     size = 0
-    for path in folders.scope if folders else ():
-        size += len(files.setdefault(path, folders.read(path) if folders else ""))
+    for path in folders.scope:
+        size += len(files.setdefault(path, folders.read(path)))
         if size > MAX_CHARACTERS:
             limit = f"{MAX_CHARACTERS // MEBIBYTE} MiB"
             raise InputError(f"The folders hold over {limit} of text.", "Name less of the project.")
@@ -31,12 +33,4 @@ def unread_sources(sources: Sequence[str], fetcher: Fetcher) -> tuple[str, ...]:
 
 
 def _local(sources: Sequence[str], fetcher: Fetcher) -> list[Page]:
-    return [fetcher.fetch(each) for each in sources if not re.match("(?i)https?://", each)]
-
-
-def resolve(cited: str, names: Sequence[str]) -> str:
-    """The one named file that a citation such as `./api.py:12` means, or else the citation."""
-    path = re.sub(r"(?::|#L)\d+(?:-L?\d+)?$", "", cited).removeprefix("./")
-    exact = [name for name in names if name in (cited, path, f"./{path}")]
-    found = exact[:1] or [name for name in names if name.endswith(f"/{path}") and "://" not in name]
-    return found[0] if len(found) == 1 else cited
+    return [fetcher.fetch(each) for each in sources if not is_url(each)]

@@ -52,7 +52,7 @@ def is_hard_coded(
     for files in _changed_files(job.files):
         if (other := read(run(replace(job, files=files)))) and str(other) != str(answer):
             return False
-    if answer.type.name == "number":
+    if answer.kind == "number":
         return _is_fixed_number(job, answer.value.figure, question, run, read)
     for change in _changes_for(job.source, str(answer), question):
         probe = run(replace(job, source=change(job.source)))
@@ -62,7 +62,7 @@ def is_hard_coded(
         unmoved = [_gist(text, answer) for text in (*spellings, *map(change, spellings))]
         has_moved = other and all(_gist(t, answer) not in unmoved for t in (other.text, str(other)))
         # Words that are printed once the assertions hold may be no more than "all passed".
-        if has_moved or (FAILED_ASSERTION in probe.stderr and answer.type.name != "choice"):
+        if has_moved or (FAILED_ASSERTION in probe.stderr and answer.kind != "choice"):
             return False
     return True
 
@@ -112,9 +112,9 @@ def _shows_as(value: Fraction, figure: Figure) -> bool:
 
 def _gist(text: str, answer: Answer) -> list[str]:
     """What to compare of an answer: a date's digits, or else its words and figures."""
-    pattern = r"\d+" if answer.type.name == "date" else r"\d+(?:\.\d+)?|[^\W\d]+|-(?=\d)"
+    pattern = r"\d+" if answer.kind == "date" else r"\d+(?:\.\d+)?|[^\W\d]+|-(?=\d)"
     parts = [re.sub(r"^0+|\.0+$", "", part) for part in re.findall(pattern, text.lower())]
-    return sorted(parts) if answer.type.name == "set" else parts
+    return sorted(parts) if answer.kind == "set" else parts
 
 
 def _changes_for(source: str, answer: str, question: Question) -> Iterator[_Change]:

@@ -77,14 +77,14 @@ def is_part_of(printed: Answer, prose: str, question: Question) -> bool:
     """Whether the reply's marked answer is of another sort than what its program printed."""
     marked = marked_answer(prose)
     stated = _whole(marked, question)
-    sorts = {each.type.name.replace("set", "list") for each in (printed, stated) if each}
+    sorts = {each.kind.replace("set", "list") for each in (printed, stated) if each}
     is_rival = len(sorts) == 1 and sorts != {"choice"}  # Then the program overrules the prose.
     if not marked or (stated and (is_rival or same(printed, stated))):
         return False
-    if printed.type.name != "number":
+    if printed.kind != "number":
         is_quoted = re.search(rf"(?<!\w){re.escape(printed.text)}(?!\w)", marked, re.IGNORECASE)
-        return not is_quoted or bool(stated and stated.type.name in ("list", "set"))
-    if stated and stated.type.name not in ("quantity", "duration", "choice"):
+        return not is_quoted or bool(stated and stated.kind in ("list", "set"))
+    if stated and stated.kind not in ("quantity", "duration", "choice"):
         return True
     figures = {abs(each.value) for each in figures_in(stated.text if stated else marked)}
     return not figures or len(figures - question.stated) > 1
@@ -133,7 +133,7 @@ def _read(text: str, question: Question) -> Answer | None:
         if named and not _new_figures(named[1], question) and not _INEQUALITY.match(named[0]):
             spellings.append(named[2].strip("*_` "))
     found = list(filter(None, (parse(spelling, question) for spelling in spellings)))
-    typed = next((each for each in found if each.type.name != "choice"), None)
+    typed = next((each for each in found if each.kind != "choice"), None)
     return typed or _in_sentence(spellings[-1], question) or next(iter(found), None)
 
 
@@ -171,7 +171,7 @@ def _whole(text: str, question: Question) -> Answer | None:
 def _in_prose(line: str, question: Question, *, is_marked: bool = False) -> Answer | None:
     """The line's whole value, or else its likeliest figure."""
     whole = (_whole if is_marked else _read)(line, question)
-    if whole and (whole.type.name != "choice" or (is_marked and " " not in whole.text)):
+    if whole and (whole.kind != "choice" or (is_marked and " " not in whole.text)):
         return whole
     line = _NO_AMOUNT.sub(" ", line)
     if len(line) > _LONGEST_SENTENCE or not figures_in(line):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from coalboard.domain.replies import Reply, Task, Voice
-from coalboard.judging.answers.citations.subject import needs_live_figure, read_subject
+from coalboard.judging.answers.citations.subject import Subject, needs_live_figure
 from coalboard.judging.answers.question import read_question
 from coalboard.judging.answers.reading import is_short, marked_answer, stated_answer
 from coalboard.judging.arithmetic import find_equations
@@ -114,9 +114,9 @@ def _is_worked_in_prose(words: str, replies: Sequence[Reply]) -> bool:
     """Whether most replies give a new number, which they work out or must look up."""
     question = read_question(words)
     answers = (stated_answer(reply.prose, question) for reply in replies)
-    figures = [each.value.figure for each in answers if each and each.type.name == "number"]
+    figures = [each.value.figure for each in answers if each and each.kind == "number"]
     is_new = [abs(figure.value) not in question.stated for figure in figures]
-    if 2 * len(figures) <= len(replies) or read_subject(words).about_versions:
+    if 2 * len(figures) <= len(replies) or Subject(words).about_versions:
         return False
     is_worked = any(find_equations(reply.prose) for reply in replies)
     is_cited = any(reply.sources for reply in replies)

@@ -1,16 +1,17 @@
-"""The verdict on answers in words. Only sources verify: models that agree from memory do not."""
+"""The verdict on answers in words. Only a source verifies one, however many models agree."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from math import fsum
 
 from coalboard.domain.execution import Lab
 from coalboard.domain.replies import Reply, Task, Voice
-from coalboard.domain.rulings import AnswerStatus, Camp, Check, Evidence, Rigor, Verdict
-from coalboard.judging.answers.choices import group_by_choice
+from coalboard.domain.rulings import AnswerStatus, Camp, Evidence, Rigor, Verdict
 from coalboard.judging.answers.citations import words
 from coalboard.judging.answers.citations.checker import Backing, CitationChecker
 from coalboard.judging.answers.citations.subject import is_time_sensitive
+from coalboard.judging.answers.grouping import group_by_choice
 from coalboard.judging.answers.reading import is_short
 from coalboard.judging.arithmetic import find_equations
 from coalboard.judging.gates import check_quoted
@@ -29,6 +30,8 @@ _FROM_MEMORY = "The answer is the models' word: nothing in it was executed or fo
 
 @dataclass(frozen=True)
 class _Candidate:
+    """One seat's answer, with what the sources and the gates say of it."""
+
     seat: str
     text: str
     statement: str
@@ -74,9 +77,9 @@ def rule_on_text(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) ->
     )
 
 
-def _abstention(reply: Reply) -> str:
+def _abstention(reply: Reply) -> str | None:
     if reply.abstains or reply.sources or reply.code or re.search(r"\w", reply.prose):
-        return reply.abstains
+        return reply.abstains or None
     return "the reply gives no answer"
 
 
@@ -87,11 +90,7 @@ def _candidate(voice: Voice, checker: CitationChecker, lab: Lab, rigor: Rigor) -
     statement = [reply.prose.strip() or text, *_ANSWER.findall(reply.prose)][-1].strip()
     time_sensitive = is_time_sensitive(f"{checker.subject.text}\n{statement}")
     backing = checker.backing(statement, FACTS[rigor], time_sensitive=time_sensitive)
-    checks = tuple(
-        Check("arithmetic", "failed", f"{each.text} is wrong: it is {each.computed}.", voice.seat)
-        for each in find_equations(reply.prose)
-        if each.certain and not each.holds
-    )
+    checks = tuple(each.check(voice.seat) for each in find_equations(reply.prose) if each.is_wrong)
     evidence = Evidence(checks=checks) + check_quoted(text, lab, "answer")
     values = checker.subject.values(statement)
     return _Candidate(voice.seat, text, statement, values, backing, evidence)
@@ -103,11 +102,9 @@ def _ranked(candidates: Sequence[_Candidate]) -> list[_Candidate]:
 
     def key(candidate: _Candidate) -> tuple[int, bool, bool, float, str, str]:
         own_words, own_values = said[candidate.text]
-        centrality = sum(
-            sorted(
-                _overlap(own_words, other_words) + _overlap(set(own_values), set(other_values))
-                for other_words, other_values in said.values()
-            )
+        centrality = fsum(
+            _overlap(own_words, other_words) + _overlap(own_values, other_values)
+            for other_words, other_values in said.values()
         )
         unsourced, short = not candidate.backing.citations, bool(candidate.backing.shortfall)
         return candidate.flaws, unsourced, short, -centrality, candidate.text, candidate.seat
@@ -115,7 +112,7 @@ def _ranked(candidates: Sequence[_Candidate]) -> list[_Candidate]:
     return sorted(candidates, key=key)
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
+def _overlap(first: Set[str], second: Set[str]) -> float:
     return len(first & second) / len(first | second) if first or second else 1.0
 
 
@@ -132,6 +129,7 @@ def _status(best: _Candidate, question: str) -> tuple[AnswerStatus, str]:
 
 
 def _says_more(best: _Candidate, task: Task) -> bool:
+    """Whether the answer has words that are neither in the task nor in its confirmed quotes."""
     quoted = " ".join(citation.quote for citation in best.backing.citations)
     return not words.topics(best.statement) <= words.topics(f"{task.text} {quoted}")
 
@@ -151,6 +149,6 @@ def _camps(ranked: Sequence[_Candidate], question: str) -> list[Camp]:
 
 def _camp(members: Sequence[_Candidate]) -> Camp:
     seats = tuple(sorted(member.seat for member in members))
-    camp = Camp(clip(members[0].statement, _SHOWN), seats, len({each.text for each in members}))
     urls = sorted({citation.url for citation in members[0].backing.citations})
-    return replace(camp, note=f"says {', '.join(urls)}") if urls else camp
+    note = f"says {', '.join(urls)}" if urls else ""
+    return Camp(clip(members[0].statement, _SHOWN), seats, len({m.text for m in members}), note)

@@ -1,8 +1,9 @@
 """The verdict on a computed value: the vote among programs, weighed with any sources."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from coalboard.domain.execution import Lab
 from coalboard.domain.replies import Task, Voice
@@ -18,7 +19,7 @@ from coalboard.judging.thresholds import FACTS, VALUES
 
 _CALENDAR_AND_PERCENT = frozenset(map(Fraction, (0, 1, 2, 12, 100, 365)))
 _DATA_READ = 200_000
-_REMEMBERED = "The task turns on a present figure, and the sources do not suffice to confirm it."
+_UNCONFIRMED = "The task turns on a present figure, and the sources do not suffice to confirm it."
 
 
 def rule_on_value(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) -> Verdict:
@@ -27,12 +28,12 @@ def rule_on_value(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) -
     pages = (lab.fetch(source).text[:_DATA_READ] for source in task.sources)
     with_data = replace(question, given=question.given.union(*map(literals, pages)))
     ballots = cast_ballots(sorted(voices, key=lambda voice: voice.seat), with_data, lab, task.files)
-    camps = group_ballots(ballots, with_data)
-    verdict = count_votes(camps, VALUES[rigor])
-    checker = CitationChecker(task, voices, lab)
-    lookup = _SourceLookup(task, question, checker, rigor)
-    if camps and (checker.confirmed or lookup.is_live):
-        verdict = _with_sources(verdict, camps, lookup)
+    groups = group_ballots(ballots, with_data)
+    verdict = count_votes(groups, VALUES[rigor])
+    checker, is_live = CitationChecker(task, voices, lab), needs_live_figure(task.text)
+    if groups and (checker.confirmed or is_live):
+        backing_of = partial(checker.backing, minimum=FACTS[rigor], time_sensitive=is_live)
+        verdict = _with_sources(verdict, groups, question, backing_of, is_live=is_live)
     evidence = sum((ballot.evidence for ballot in ballots), checker.evidence) + verdict.evidence
     return replace(
         verdict,
@@ -43,76 +44,65 @@ def rule_on_value(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) -
     )
 
 
-class _SourceLookup:
-    """Tells which answers rest on a source, and which on a figure from memory."""
+def _with_sources(
+    verdict: Verdict,
+    groups: Sequence[Group],
+    question: Question,
+    backing_of: Callable[[str], Backing],
+    *,
+    is_live: bool,
+) -> Verdict:
+    """The vote's verdict, weighed with what sources say of the answers and the programs' inputs.
 
-    def __init__(
-        self, task: Task, question: Question, checker: CitationChecker, rigor: Rigor
-    ) -> None:
-        self._question, self._checker, self._minimum = question, checker, FACTS[rigor]
-        self.is_live = needs_live_figure(task.text)
+    `is_live` means that the task needs a present figure, which only a source can give.
+    """
+    best = groups[0]
+    held = {value for each in best.ballots if each.job for value in literals(each.job.source)}
+    outside = sorted(held - question.given - _CALENDAR_AND_PERCENT)
+    if best.executed and question.stated and not outside:
+        return verdict  # The programs need nothing but the task.
+    inputs = [max(map(backing_of, _spellings(value)), key=_worth) for value in outside]
+    if rivals := tuple(rival for backing in inputs for rival in backing.rivals):
+        return replace(verdict, status="contested", reason=CONFLICT, citations=rivals)
+    # A sourced figure that programs go on to compute with is not itself the answer.
+    rests_on_source = any(backing.citations for backing in inputs)
+    candidates = [best] if rests_on_source else groups
+    sourced = max(candidates, key=lambda group: _worth(backing_of(group.answer)))
+    backing = backing_of(sourced.answer)
+    is_proven = verdict.status == "verified" and not is_live and not backing.rivals
+    if backing.citations and not (is_proven and sourced is best):
+        return _by_source(verdict, sourced, groups, backing)
+    if not is_live or (inputs and all(backing.verifies for backing in inputs)):
+        return verdict
+    status: AnswerStatus = "supported" if rests_on_source else "unverified"
+    return replace(
+        verdict,
+        status="contested" if verdict.status == "contested" else status,
+        reason=_UNCONFIRMED,
+        evidence=Evidence(not_checked=(_UNCONFIRMED,)),
+        one_voice_short=False,
+    )
 
-    def of_answer(self, camp: Group) -> Backing:
-        return self._backing(camp.answer)
 
-    def of_inputs(self, camp: Group) -> list[Backing]:
-        """The sources' backing for each figure that the programs hold and the task does not."""
-        forms = ((value, value * 100, (value - 1) * 100) for value in sorted(self._outside(camp)))
-        return [max((self._backing(trimmed(f, 12)) for f in each), key=_worth) for each in forms]
-
-    def is_self_contained(self, camp: Group) -> bool:
-        return bool(camp.executed and self._question.stated) and not self._outside(camp)
-
-    def _outside(self, camp: Group) -> set[Fraction]:
-        sources = (ballot.job.source for ballot in camp.ballots if ballot.job)
-        held = {value for source in sources for value in literals(source)}
-        return held - self._question.given - _CALENDAR_AND_PERCENT
-
-    def _backing(self, figure: str) -> Backing:
-        return self._checker.backing(figure, self._minimum, time_sensitive=self.is_live)
+def _spellings(value: Fraction) -> list[str]:
+    """How a source may give a program's figure: 0.05 and 1.05 may both be 5 percent."""
+    return [trimmed(each, 12) for each in (value, value * 100, (value - 1) * 100)]
 
 
 def _worth(backing: Backing) -> tuple[bool, bool]:
     return backing.verifies, bool(backing.citations)
 
 
-def _with_sources(verdict: Verdict, camps: Sequence[Group], lookup: _SourceLookup) -> Verdict:
-    best = camps[0]
-    if lookup.is_self_contained(best):
-        return verdict
-    inputs = lookup.of_inputs(best)
-    if rivals := tuple(rival for backing in inputs for rival in backing.rivals):
-        return replace(verdict, status="contested", reason=CONFLICT, citations=rivals)
-    # A sourced figure that programs go on to compute with is not itself the answer.
-    rests_on_source = any(backing.citations for backing in inputs)
-    sourced = max(
-        camps[: 1 if rests_on_source else None], key=lambda c: _worth(lookup.of_answer(c))
-    )
-    backing = lookup.of_answer(sourced)
-    is_proven = verdict.status == "verified" and not lookup.is_live and not backing.rivals
-    if backing.citations and not (is_proven and sourced is best):
-        return _by_source(verdict, sourced, camps, backing)
-    if not lookup.is_live or (inputs and all(backing.verifies for backing in inputs)):
-        return verdict
-    status: AnswerStatus = "supported" if rests_on_source else "unverified"
-    return replace(
-        verdict,
-        status="contested" if verdict.status == "contested" else status,
-        reason=_REMEMBERED,
-        evidence=Evidence(not_checked=(_REMEMBERED,)),
-        one_voice_short=False,
-    )
-
-
 def _by_source(
-    verdict: Verdict, sourced: Group, camps: Sequence[Group], backing: Backing
+    verdict: Verdict, sourced: Group, groups: Sequence[Group], backing: Backing
 ) -> Verdict:
-    others = [camp for camp in camps if camp is not sourced]
+    """The verdict for the group whose answer the sources give."""
+    others = [group for group in groups if group is not sourced]
     status: AnswerStatus = "verified" if backing.verifies else "supported"
     reason = backing.reason
     if backing.rivals:
         status = "contested"
-    elif any(camp.executed for camp in others):
+    elif any(group.executed for group in others):
         status, reason = "contested", f"{reason} Programs computed another figure."
     return replace(
         verdict,
@@ -120,7 +110,7 @@ def _by_source(
         answer=sourced.answer,
         kind=sourced.kind,
         reason=reason,
-        camps=tuple(camp.as_camp() for camp in (sourced, *others)),
+        camps=tuple(group.as_camp() for group in (sourced, *others)),
         evidence=Evidence(),
         citations=backing.rivals,
         one_voice_short=False,

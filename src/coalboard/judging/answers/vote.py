@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from coalboard.domain.rulings import AnswerStatus, Camp, Evidence, Verdict
 from coalboard.judging.answers.ballots import Ballot, Basis
+from coalboard.judging.answers.grouping import group_agreeing
 from coalboard.judging.answers.hard_coding import literals
 from coalboard.judging.answers.question import Question
 from coalboard.judging.answers.types import Answer, types_for
@@ -12,8 +13,8 @@ from coalboard.judging.thresholds import CHECKED_OVER_A_BARE_WORD, PROGRAMS_OVER
 from coalboard.languages.formulas import wrapped_formulas
 from coalboard.text import counted
 
-_VOICES: tuple[Basis, ...] = ("executed", "recomputed", "asserted")
 _NOTHING_RAN = "No program computed the answer."
+_NOTHING_CHECKED = "No program computed a whole value, and no arithmetic could be confirmed."
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +44,11 @@ class Group:
 
     @property
     def voices(self) -> int:
-        return self.count(*_VOICES)
+        return self.count("executed", "recomputed", "asserted")
 
     @property
     def strength(self) -> tuple[int, int, int, int]:
-        """A sort key. Programs outrank prose, and prose that recomputes outranks a bare word."""
+        """A sort key. Programs outrank prose, and prose that recomputes outranks a bare answer."""
         programs = len({ballot.identity for ballot in self.ballots if ballot.job})
         prose = self.count("recomputed", "asserted")
         return programs, prose, (not programs) * self.count("recomputed"), self.count("unrun")
@@ -65,15 +66,10 @@ def group_ballots(ballots: Sequence[Ballot], question: Question) -> list[Group]:
     """
     cast = _in_one_type(ballots, question)
     cast.sort(key=lambda c: (c[1].basis == "void", -c[0].type.precision(c[0].value), c[0].text))
-    groups: list[list[tuple[Answer, Ballot]]] = []
-    for answer, ballot in cast:
-        homes = (group for group in groups if all(_equal(answer, other) for other, _ in group))
-        if (home := next(homes, None)) is None:
-            groups.append(home := [])
-        home.append((answer, ballot))
+    groups = group_agreeing(cast, lambda a, b: _equal(a[0], b[0]))
 
     def merit(group: Group) -> tuple[tuple[int, ...], int, str]:
-        """In a tie, which stays contested, the program that uses more of the task comes first."""
+        """A sort key. In a tie, the program that uses more of the task's figures comes first."""
         used = (len(literals(b.job.source) & question.given) for b in group.ballots if b.job)
         return group.strength, max(used, default=0), group.answer
 
@@ -84,7 +80,7 @@ def _in_one_type(ballots: Sequence[Ballot], question: Question) -> list[tuple[An
     """Reads each answer again as the type that fits the most programs' output, if it can be."""
     cast = [(ballot.answer, ballot) for ballot in ballots if ballot.answer]
     printed = [answer for answer, ballot in cast if ballot.job] or [answer for answer, _ in cast]
-    offered = {answer.type.name for answer in printed}
+    offered = {answer.kind for answer in printed}
     types = [each for each in types_for(question) if each.name in offered]
     if not types:
         return cast
@@ -97,69 +93,69 @@ def _in_one_type(ballots: Sequence[Ballot], question: Question) -> list[tuple[An
 
 
 def _equal(a: Answer, b: Answer) -> bool:
-    return a.type.name == b.type.name and a.type.same(a.value, b.value)
+    return a.kind == b.kind and a.type.same(a.value, b.value)
 
 
 def _group(members: Sequence[tuple[Answer, Ballot]]) -> Group:
+    """The group, with its answer spelled as its programs print it, if it has any."""
     shown = [answer for answer, ballot in members if ballot.job]
+    # A number is shown as the second answer has it, so the first is given twice.
     shown = shown or [answer for answer, _ in (members[0], *members)]
-    kind = shown[0].type
-    return Group(kind.show(shown), kind.name, tuple(ballot for _, ballot in members))
+    return Group(shown[0].type.show(shown), shown[0].kind, tuple(ballot for _, ballot in members))
 
 
-def count_votes(camps: Sequence[Group], minimum: ValueMinimum) -> Verdict:
-    if not camps:
+def count_votes(groups: Sequence[Group], minimum: ValueMinimum) -> Verdict:
+    """The verdict for the first group, which is the best backed."""
+    if not groups:
         return Verdict("unverified", None, "No reply gave a value.")
-    status, reason = _status(camps, minimum)
-    answers = sorted(camp.answer for camp in camps if camp.voices)
+    status, reason = _status(groups, minimum)
+    answers = sorted(group.answer for group in groups if group.voices)
     dispute = f"Is the answer {' or '.join(answers)}? Which step decides it?"
     return Verdict(
         status,
-        camps[0].answer,
+        groups[0].answer,
         reason,
-        tuple(camp.as_camp() for camp in camps),
-        Evidence(not_checked=() if camps[0].executed else (_NOTHING_RAN,)),
+        tuple(group.as_camp() for group in groups),
+        Evidence(not_checked=() if groups[0].executed else (_NOTHING_RAN,)),
         dispute=dispute if len(answers) > 1 else "",
-        one_voice_short=status != "verified" and _meets(minimum, camps, more_programs=1),
-        kind=camps[0].kind,
+        one_voice_short=status != "verified" and _meets(minimum, groups, more_programs=1),
+        kind=groups[0].kind,
     )
 
 
-def _meets(minimum: ValueMinimum, camps: Sequence[Group], more_programs: int = 0) -> bool:
-    best, *rest = camps
+def _meets(minimum: ValueMinimum, groups: Sequence[Group], more_programs: int = 0) -> bool:
+    """Whether the first group meets the minimum, or would with so many more programs."""
+    best, *rest = groups
     voices, executed = best.voices + more_programs, best.executed + more_programs
     # A program that could not be run here earns nothing, but its dissent is not ignored.
-    heard: list[Basis] = ["executed", "unrun"]
+    dissenting: list[Basis] = ["executed", "unrun"]
     if minimum.unanimous or executed < PROGRAMS_OVER_PROSE:
-        heard.append("recomputed")
+        dissenting.append("recomputed")
     if minimum.unanimous or executed + best.count("recomputed") < CHECKED_OVER_A_BARE_WORD:
-        heard.append("asserted")
-    dissent = max((camp.count(*heard) for camp in rest), default=0)
+        dissenting.append("asserted")
+    dissent = max((group.count(*dissenting) for group in rest), default=0)
     return (
         voices - dissent >= minimum.lead
         and executed >= minimum.executed
-        and executed - max((camp.executed for camp in rest), default=0) >= minimum.executed_lead
+        and executed - max((group.executed for group in rest), default=0) >= minimum.executed_lead
         and not (minimum.unanimous and dissent)
     )
 
 
-def _status(camps: Sequence[Group], minimum: ValueMinimum) -> tuple[AnswerStatus, str]:
-    best, *rest = camps
-    against = max((camp.voices + camp.count("unrun") for camp in rest), default=0)
+def _status(groups: Sequence[Group], minimum: ValueMinimum) -> tuple[AnswerStatus, str]:
+    best, *rest = groups
+    against = max((group.voices + group.count("unrun") for group in rest), default=0)
     count = f"{counted(best.executed, 'independent program')} computed it"
     if prose := best.voices - best.executed:
         count += f", {counted(prose, 'reply agrees', 'replies agree')} in prose"
     dissent = counted(against, "voice dissents", "voices dissent") if against else "none dissents"
     count += f", and {dissent}"
-    if _meets(minimum, camps):
+    if _meets(minimum, groups):
         return "verified", f"{count}."
     # Prose alone does not contest a program.
-    rivals = [camp for camp in rest if camp.voices >= best.voices > 0]
-    if any(camp.executed or camp.strength >= best.strength for camp in rivals):
+    rivals = [group for group in rest if group.voices >= best.voices > 0]
+    if any(group.executed or group.strength >= best.strength for group in rivals):
         return "contested", f"No answer leads: {count}."
     if not best.count("executed", "recomputed"):
-        return (
-            "unverified",
-            "No program computed a whole value, and no arithmetic could be confirmed.",
-        )
+        return "unverified", _NOTHING_CHECKED
     return "supported", f"{count}. Verified needs {minimum}."

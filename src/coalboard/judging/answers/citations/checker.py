@@ -1,5 +1,6 @@
 """Fetches the sources that replies cite, and checks each claim against its source."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -9,9 +10,8 @@ from coalboard.domain.execution import Fetcher, Page
 from coalboard.domain.replies import SourcedClaim, Task, Voice
 from coalboard.domain.rulings import Check, Citation, Evidence
 from coalboard.judging.answers.citations import words
-from coalboard.judging.answers.citations.quotes import SourceText, denies, units_differ
-from coalboard.judging.answers.citations.subject import read_subject
-from coalboard.judging.answers.files import resolve
+from coalboard.judging.answers.citations.quotes import SourceText
+from coalboard.judging.answers.citations.subject import Subject
 from coalboard.judging.thresholds import FactMinimum
 from coalboard.replies import parse_reply
 from coalboard.text import clip, counted
@@ -30,7 +30,7 @@ class Backing:
     """The confirmed claims that cover its every value; empty if they do not."""
     rivals: tuple[Citation, ...] = ()
     """Sources that give another value."""
-    shortfall: str = ""
+    shortfall: str | None = None
     """Why the citations are too few to verify it."""
 
     @property
@@ -50,10 +50,10 @@ class CitationChecker:
     """Confirms each cited claim, and tells what the confirmed ones say of a statement."""
 
     def __init__(self, task: Task, voices: Sequence[Voice], fetcher: Fetcher) -> None:
-        self.subject = read_subject(parse_reply(task.text).prose or task.text)
+        self.subject = Subject(parse_reply(task.text).prose or task.text)
         names = list(dict.fromkeys((*task.sources, *task.files)))
         claims = [
-            (voice.seat, replace(claim, url=resolve(claim.url, names)))
+            (voice.seat, replace(claim, url=_resolve(claim.url, names)))
             for voice in sorted(voices, key=lambda voice: voice.seat)
             for claim in voice.reply.sources[:MAX_CLAIMS]
         ]
@@ -63,49 +63,53 @@ class CitationChecker:
             Page(url, task.files[url], named=True) if url in in_folders else fetcher.fetch(url)
             for url in urls
         )
-        self._documents = {page.url: SourceText(page, self.subject) for page in pages}
+        self._sources = {page.url: SourceText(page, self.subject) for page in pages}
         self.citations = tuple(self._cite(seat, claim) for seat, claim in claims)
         self.confirmed = [citation for citation in self.citations if citation.confirmed]
 
     @property
     def evidence(self) -> Evidence:
-        pages = (document.page for document in self._documents.values())
+        pages = (source.page for source in self._sources.values())
         unread = (f"{page.url} was not read: {page.error}" for page in pages if page.error)
         return Evidence(checks=tuple(map(self._check, self.citations)), not_checked=tuple(unread))
 
     def backing(self, statement: str, minimum: FactMinimum, *, time_sensitive: bool) -> Backing:
+        """What the confirmed claims say of the statement. They must cover its every value."""
         values = self.subject.values(statement)
-        by_value = [[c for c in self.confirmed if self._bears(c, statement, v)] for v in values]
+        by_value = [[c for c in self.confirmed if self._supports(c, statement, v)] for v in values]
         if not by_value or not all(by_value):
             return Backing()
         citations = tuple(c for c in self.confirmed if any(c in some for some in by_value))
-        pages = ([self._documents[citation.url].page for citation in some] for some in by_value)
-        shortfall = max(_shortfall(some, minimum, time_sensitive) for some in pages)
+        pages = ([self._sources[citation.url].page for citation in some] for some in by_value)
+        shortfalls = (_shortfall(some, minimum, time_sensitive) for some in pages)
         rivals = (rival for citation in citations for rival in self._rivals(citation))
-        return Backing(citations, tuple(dict.fromkeys(rivals)), shortfall)
+        return Backing(
+            citations, tuple(dict.fromkeys(rivals)), next(filter(None, shortfalls), None)
+        )
 
     def _cite(self, seat: str, claim: SourcedClaim) -> Citation:
-        document = self._documents[claim.url]
-        note = document.page.error or document.objection(claim)
-        fetched_at = document.page.fetched_at
+        source = self._sources[claim.url]
+        note = source.page.error or source.objection(claim) or ""
+        fetched_at = source.page.fetched_at
         return Citation(claim.url, claim.quote, claim.claim, not note, fetched_at, seat, note)
 
     def _check(self, citation: Citation) -> Check:
         summary = f"{citation.url}: {citation.note or 'the quote is there and holds the claim'}"
-        if self._documents[citation.url].page.error:
+        if self._sources[citation.url].page.error:
             return Check("source", "inconclusive", summary, citation.seat)
-        outcome = citation.confirmed
-        return Check("source", "passed" if outcome else "failed", summary, citation.seat)
+        return Check("source", "passed" if citation.confirmed else "failed", summary, citation.seat)
 
-    def _bears(self, citation: Citation, statement: str, value: str) -> bool:
+    def _supports(self, citation: Citation, statement: str, value: str) -> bool:
+        """Whether the citation gives the value as the statement does: in its unit and sense."""
         subject = self.subject
         claimed = words.with_periods(subject.values(citation.claim))
         if words.shape(value) == "name":
             claimed |= subject.held_by(citation.claim) & subject.held_by(citation.quote)
         return (
             value in claimed
-            and denies(statement, value, subject) == denies(citation.claim, value, subject)
-            and not any(units_differ(statement, text) for text in (citation.claim, citation.quote))
+            and subject.denies(statement, value) == subject.denies(citation.claim, value)
+            and not words.units_differ(statement, citation.claim)
+            and not words.units_differ(statement, citation.quote)
         )
 
     def _rivals(self, citation: Citation) -> Iterator[Citation]:
@@ -114,23 +118,30 @@ class CitationChecker:
         values = subject.values(citation.claim)
         for other in self.confirmed:
             is_elsewhere = (other.url, other.seat) != (citation.url, citation.seat)
-            if is_elsewhere and self._on_one_point(citation, other):
-                theirs = subject.values(other.claim)
-                if _clash(values, theirs):
-                    yield other
+            is_comparable = is_elsewhere and self._on_one_point(citation, other)
+            if is_comparable and _clash(values, subject.values(other.claim)):
+                yield other
         cited = {other.url for other in self.confirmed}
-        for url, document in self._documents.items():
-            if url in cited or not document.page.named or values <= document.held:
+        for url, source in self._sources.items():
+            if url in cited or not source.page.named or values <= source.held:
                 continue
-            if passage := document.rival(values, subject.closeness(citation.quote)):
+            if passage := source.rival(values, subject.closeness(citation.quote)):
                 quote, note = clip(passage, _SHOWN), "no seat cited this passage"
-                yield Citation(url, quote, quote, True, document.page.fetched_at, note=note)
+                yield Citation(url, quote, quote, True, source.page.fetched_at, note=note)
 
     def _on_one_point(self, first: Citation, second: Citation) -> bool:
         """False only where each claim speaks of a part of the question that the other does not."""
         asked = self.subject.topics - {"current"}
         one, other = (asked & words.topics(citation.claim) for citation in (first, second))
         return one <= other or other <= one
+
+
+def _resolve(cited: str, names: Sequence[str]) -> str:
+    """The one named file that a citation such as `./api.py:12` means, or else the citation."""
+    path = re.sub(r"(?::|#L)\d+(?:-L?\d+)?$", "", cited).removeprefix("./")
+    exact = [name for name in names if name in (cited, path, f"./{path}")]
+    found = exact[:1] or [name for name in names if name.endswith(f"/{path}") and "://" not in name]
+    return found[0] if len(found) == 1 else cited
 
 
 def _clash(first: frozenset[str], second: frozenset[str]) -> bool:
@@ -141,9 +152,10 @@ def _clash(first: frozenset[str], second: frozenset[str]) -> bool:
     return bool(one & other - ({"name"} if share_a_number else set()))
 
 
-def _shortfall(pages: Sequence[Page], minimum: FactMinimum, time_sensitive: bool) -> str:
+def _shortfall(pages: Sequence[Page], minimum: FactMinimum, time_sensitive: bool) -> str | None:
+    """Why the pages are too few to verify a value, or None if they are enough."""
     if any(page.named for page in pages):
-        return ""
+        return None
     if time_sensitive:
         recent = {_domain(page) for page in pages if _is_recent(page, minimum.max_age_days)}
         wanted = f"{counted(minimum.dated_domains, 'independent domain')} with recent dates"
@@ -152,7 +164,7 @@ def _shortfall(pages: Sequence[Page], minimum: FactMinimum, time_sensitive: bool
     elif len({_domain(page) for page in pages}) < minimum.domains:
         wanted = counted(minimum.domains, "independent domain")
         return f"this rigor needs a source that you name, or {wanted}"
-    return ""
+    return None
 
 
 def _domain(page: Page) -> str:

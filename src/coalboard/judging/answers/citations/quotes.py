@@ -1,4 +1,4 @@
-"""Whether a page really says what a claim says that it does."""
+"""Checks that a page holds a claim's quote, and that the quote bears the claim out."""
 
 import re
 from bisect import bisect_right
@@ -19,16 +19,6 @@ _CONTEXT = 300
 _TITLE = 80
 _CODE = SCRIPT_LANGUAGES | {"toml", "yaml"}
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?=[A-Z\"“])|\n(?![a-z]+ [a-z])")
-_CLAUSE_END = re.compile(r"[;\n]|[.!?] |\bbut\b|\binstead\b|, and\b")
-_DENIAL = re.compile(
-    r"\b(?:not|never|no longer|cannot|neither|nor|false(?:ly)?|untrue|incorrect\w*|wrong\w*|myth"
-    r"|denie[sd]|rumou?r\w*|rather than)\b|n['\u2019]t\b"
-)
-_RETRACTION = re.compile(
-    r"[^.;,\n]{0,40}?(?:, which)? (?:is|was|are|were|has been) "
-    r"(?:not|never|no longer|false|untrue|wrong|incorrect|a myth|withdrawn|retracted|yanked)\b"
-)
-_OF_THE_PAST = re.compile(r"\b(?:previous(?:ly)?|former(?:ly)?|used to|outdated|obsolete)\b")
 
 
 class SourceText:
@@ -44,8 +34,8 @@ class SourceText:
         ends = re.finditer("}", self._text) if self._is_json else _SENTENCE_END.finditer(text)
         self._cuts = [0, *(end.end() for end in ends), len(self._text)]
 
-    def objection(self, claim: SourcedClaim) -> str:
-        """Why the page does not support the claim, or the empty string if it does."""
+    def objection(self, claim: SourcedClaim) -> str | None:
+        """Why the page does not support the claim, or None if it does."""
         if len(claim.quote) > MAX_QUOTE:
             return f"the quote is over {MAX_QUOTE:,} characters"
         quoted = words.tokens(words.plain(claim.quote))
@@ -55,24 +45,25 @@ class SourceText:
         if len(quoted) < 2 <= len(self._tokens[1]):
             return "the quote is too short to show anything"
         objections = [self._objection_at(start, end, claim.claim) for start, end in spans]
-        return objections[0] if all(objections) else ""
+        return objections[0] if all(objections) else None
 
-    def rival(self, values: Collection[str], closeness: int) -> str:
+    def rival(self, values: Collection[str], closeness: int) -> str | None:
         """A passage at least so close to the question, with another number of the same shape."""
-        shapes = {words.shape(value) for value in values} - {"name"}
-        known = self._subject.numbers(self._subject.text)
+        subject, shapes = self._subject, {words.shape(value) for value in values} - {"name"}
+        known = subject.numbers(subject.text)
         for near, passage in self._passages:
             if near < closeness:
                 break
-            held = self._subject.numbers(passage) - known
+            held = subject.numbers(passage) - known
             if words.with_periods(held).isdisjoint(values) and any(
-                words.shape(value) in shapes and not self._denies(passage, value) for value in held
+                words.shape(each) in shapes and not subject.denies(passage, each) for each in held
             ):
                 return passage
-        return ""
+        return None
 
     @cached_property
     def held(self) -> set[str]:
+        """Every value and word stem on the page."""
         return self._subject.held_by(self._text)
 
     @cached_property
@@ -88,6 +79,7 @@ class SourceText:
 
     @cached_property
     def _tokens(self) -> tuple[str, list[tuple[int, int]]]:
+        """The page's tokens, joined by spaces, and the offsets of each in the page."""
         spans = [token.span() for token in words.TOKEN.finditer(self._text)]
         return f" {' '.join(words.tokens(self._text))} ", spans
 
@@ -99,7 +91,8 @@ class SourceText:
                 first = line.count(" ", 0, match.start())
                 yield spans[first][0], spans[first + len(quoted) - 1][1]
 
-    def _objection_at(self, start: int, end: int, claim: str) -> str:
+    def _objection_at(self, start: int, end: int, claim: str) -> str | None:
+        """Why the quote at these offsets does not support the claim, or None if it does."""
         subject, quote = self._subject, self._text[start:end]
         opens = max(self._cuts[bisect_right(self._cuts, start) - 1], start - _CONTEXT)
         closes = min(self._cuts[bisect_right(self._cuts, end - 1)], end + _CONTEXT)
@@ -113,16 +106,17 @@ class SourceText:
             return "the claim states no value to look for"
         if missing := sorted(values - held):
             return f"the quote does not hold {', '.join(missing)}"
-        if units_differ(claim, passage):
+        if words.units_differ(claim, passage):
             return "the page gives the value in another unit"
-        if any(self._denies(passage, value) != self._denies(claim, value) for value in values):
+        if any(subject.denies(passage, value) != subject.denies(claim, value) for value in values):
             return "the page and the claim differ by a negation"
         if self._is_code and self.page.named:
             # A line of code takes its subject from the lines above it, and from the file's name.
             passage = f"{self.page.url} {self._text[max(0, opens - _CONTEXT) : closes]}"
         return self._irrelevance(passage, values)
 
-    def _irrelevance(self, passage: str, values: frozenset[str]) -> str:
+    def _irrelevance(self, passage: str, values: frozenset[str]) -> str | None:
+        """Why the passage does not answer the question, or None if it does."""
         subject = self._subject
         # A field of JSON, or a page of one value, takes its subject from its address.
         is_bare = self._is_json or len(self._tokens[1]) == 1
@@ -133,7 +127,7 @@ class SourceText:
             return "the page does not name the subject of the question"
         if self.rival(values, subject.closeness(passage) + 1):
             return "a passage closer to the question gives another value"
-        return "the page lists a later version" if self._is_superseded(passage, values) else ""
+        return "the page lists a later version" if self._is_superseded(passage, values) else None
 
     def _is_superseded(self, passage: str, values: frozenset[str]) -> bool:
         """True if the task asks for the current version, and the page lists a later one."""
@@ -148,28 +142,7 @@ class SourceText:
             for other in _versions(subject.numbers(line))
         )
 
-    def _denies(self, text: str, value: str) -> bool:
-        return denies(text, value, self._subject)
-
 
 def _versions(values: Collection[str]) -> list[tuple[int, ...]]:
     plain = (value for value in values if re.fullmatch(r"\d{1,9}(?:\.\d{1,9})+", value))
     return [tuple(map(int, value.split("."))) for value in plain]
-
-
-def denies(text: str, value: str, subject: Subject) -> bool:
-    """Whether the clause that holds the value denies it, or puts it in the past."""
-    text = text.lower()
-    holders = (t for t in words.TOKEN.finditer(text) if value in subject.held_by(t[0]))
-    at, after = next((holder.span() for holder in holders), (len(text), len(text)))
-    clause = _CLAUSE_END.split(text[:at].rstrip(". "))[-1]
-    is_past = _OF_THE_PAST.search(clause) and not _OF_THE_PAST.search(subject.text.lower())
-    return bool(_DENIAL.search(clause) or _RETRACTION.match(text, after) or is_past)
-
-
-def units_differ(statement: str, passage: str) -> bool:
-    theirs = words.units(passage)
-    return any(
-        own and theirs.get(number) and not (own <= theirs[number] or theirs[number] <= own)
-        for number, own in words.units(statement).items()
-    )

@@ -1,7 +1,6 @@
 """What a question is about, and which values a statement puts forward in answer to it."""
 
 import re
-from dataclasses import dataclass
 
 from coalboard.judging.answers.citations import words
 
@@ -27,10 +26,22 @@ _LIVE_FIGURE = re.compile(
 _GIVES_IT = re.compile(r"[^.?!,]{0,40}?(?:\b(?:is|of|was|at|being)|[:=(]) ?[$€£]?\d")
 _PER_UNIT = re.compile(r"(?<![\w.,])1(?= [A-Z]{3}\b.{1,20}\d)")  # The 1 of "1 USD is 0.92 EUR".
 _OPENING_VERB = re.compile(r"(?:^|(?<=[.?!] ))[A-Z][a-z]+(?= (?:the|an?|at|on|that|it)\b)", re.M)
+_FIRST_WORD = re.compile(r"(?:^|(?<=[.?!:] ))[A-Z][a-z]+")
 _CITING = re.compile(r"\b(?:as of|retrieved|accessed|fetched)\b[^.;()]{0,25}?\d{4}[\d-]*|\[\d+\]")
+_CLAUSE_END = re.compile(r"[;\n]|[.!?] |\bbut\b|\binstead\b|, and\b")
+_DENIAL = re.compile(
+    r"\b(?:not|never|no longer|cannot|neither|nor|false(?:ly)?|untrue|incorrect\w*|wrong\w*|myth"
+    r"|denie[sd]|rumou?r\w*|rather than)\b|n['\u2019]t\b"
+)
+_RETRACTION = re.compile(
+    r"[^.;,\n]{0,40}?(?:, which)? (?:is|was|are|were|has been) "
+    r"(?:not|never|no longer|false|untrue|wrong|incorrect|a myth|withdrawn|retracted|yanked)\b"
+)
+_OF_THE_PAST = re.compile(r"\b(?:previous(?:ly)?|former(?:ly)?|used to|outdated|obsolete)\b")
 
 
 def is_time_sensitive(question: str) -> bool:
+    """Whether the answer may change over time, as a price or a latest version does."""
     return bool(_TIME_SENSITIVE.search(question))
 
 
@@ -41,12 +52,15 @@ def needs_live_figure(question: str) -> bool:
     return bool(mentions) and not any(_GIVES_IT.match(question, m.end()) for m in mentions)
 
 
-@dataclass(frozen=True)
 class Subject:
-    text: str
-    topics: frozenset[str]
-    names: frozenset[str]
-    about_versions: bool
+    """A question's topics and names, against which statements and passages are read."""
+
+    def __init__(self, question: str) -> None:
+        self.text = words.without_locations(words.plain(question))
+        self.topics = words.topics(self.text)
+        # The first word of a sentence has a capital without being a name.
+        self.names = words.names(_FIRST_WORD.sub("", self.text)) & self.topics
+        self.about_versions = "version" in self.topics
 
     def numbers(self, text: str) -> set[str]:
         return words.numbers(text, versions=self.about_versions)
@@ -72,11 +86,14 @@ class Subject:
         return frozenset(new_numbers | new_names or numbers or new_words)
 
     def held_by(self, passage: str) -> set[str]:
+        """The values and word stems that the passage can confirm."""
         return words.with_periods(self.numbers(passage)) | set(words.content_words(passage))
 
-
-def read_subject(question: str) -> Subject:
-    text = words.without_locations(words.plain(question))
-    topics = frozenset(words.topics(text))
-    unopened = re.sub(r"(?:^|(?<=[.?!:] ))[A-Z][a-z]+", "", text)  # Any word may open a sentence.
-    return Subject(text, topics, frozenset(words.names(unopened)) & topics, "version" in topics)
+    def denies(self, text: str, value: str) -> bool:
+        """Whether the clause that holds the value denies it, or puts it in the past."""
+        text = text.lower()
+        holders = (token for token in words.TOKEN.finditer(text) if value in self.held_by(token[0]))
+        at, after = next((holder.span() for holder in holders), (len(text), len(text)))
+        clause = _CLAUSE_END.split(text[:at].rstrip(". "))[-1]
+        is_past = _OF_THE_PAST.search(clause) and not _OF_THE_PAST.search(self.text.lower())
+        return bool(_DENIAL.search(clause) or _RETRACTION.match(text, after) or is_past)

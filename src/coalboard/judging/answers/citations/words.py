@@ -38,7 +38,7 @@ state stated states still t tell than that the their then there therefore these 
 to under up url use using v was we were what when where which while who whom whose why will with
 would yes you your"""
 STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
-_KINDRED = (
+_SYNONYM_GROUPS = (
     "current currently latest newest now today recent recently present",
     "version release released tag",
     "price cost fee charge",
@@ -46,7 +46,7 @@ _KINDRED = (
     "limit maximum max cap",
     "date day",
 )
-_SYNONYMS = {word: group.split()[0] for group in _KINDRED for word in group.split()}
+_SYNONYMS = {word: group.split()[0] for group in _SYNONYM_GROUPS for word in group.split()}
 _UNIT_SPELLINGS = """$ usd dollar, € eur euro, £ gbp, ¥ jpy yen, % percent, ms millisecond,
 sec second, min minute, hour hr, day, week, month, year, m metre meter, km kilometre kilometer,
 mile, ft foot feet, kg kilogram, lb, kb, mb, gb, tb"""
@@ -63,26 +63,30 @@ def plain(text: str) -> str:
 
 
 def without_locations(text: str) -> str:
+    """The text without URLs and file names."""
     return _LOCATION.sub(" ", text)
 
 
 def tokens(text: str) -> list[str]:
+    """The words, numbers and versions, in lower case and without commas."""
     return [token.casefold().replace(",", "") for token in TOKEN.findall(text)]
 
 
 def stem(word: str) -> str:
+    """The word without its ending, or the one word that stands for its synonyms."""
     word = word.casefold()
     root = re.sub(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$", "", word)
     return _SYNONYMS.get(word) or _SYNONYMS.get(word.removesuffix("s")) or root
 
 
 def content_words(text: str) -> list[str]:
+    """The stems of all but the stop words. A name in camel case gives several."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", text)
     return [stem(word) for word in tokens(spaced) if word.isalpha() and word not in STOP_WORDS]
 
 
 def topics(text: str) -> set[str]:
-    """What the text is about. A version number speaks of versions, and a sum of prices."""
+    """The content words, with `version` for a version number and `price` for a sum of money."""
     implied = {"version": r"\d\.\d+\.\d|\bv\d", "price": r"[$€£¥] ?\d"}
     found = {topic for topic, sign in implied.items() if re.search(sign, text)}
     return found | set(content_words(text))
@@ -96,7 +100,7 @@ def names(text: str) -> set[str]:
 
 
 def numbers(text: str, *, versions: bool = False) -> set[str]:
-    """Numbers and ISO dates. 3.10 is 3.1, except among `versions`."""
+    """The text's numbers, versions and ISO dates. 3.10 is 3.1, unless `versions` is set."""
     dates = {_iso(match) for match in _DATE.finditer(text)}
     text, version = _DATE.sub(" ", text).lower(), _SHORT_VERSION if versions else _VERSION
     mark = decimal_mark(text) or "."
@@ -122,7 +126,16 @@ def shape(value: str) -> Shape:
     return "dotted" if value.count(".") > 1 else "whole"
 
 
-def units(text: str) -> dict[str, set[str]]:
+def units_differ(statement: str, passage: str) -> bool:
+    """Whether the two texts give one number with different units."""
+    theirs = _units(passage)
+    return any(
+        own and theirs.get(number) and not (own <= theirs[number] or theirs[number] <= own)
+        for number, own in _units(statement).items()
+    )
+
+
+def _units(text: str) -> dict[str, set[str]]:
     """By number, the units that are written beside it."""
     found: dict[str, set[str]] = {}
     for number, match in _figures(text.lower(), decimal_mark(text) or "."):

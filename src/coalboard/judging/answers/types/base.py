@@ -44,5 +44,9 @@ class Answer:
     text: str
     """As it was written, without its label."""
 
+    @property
+    def kind(self) -> str:
+        return self.type.name
+
     def __str__(self) -> str:
         return self.type.show([self])

@@ -72,8 +72,8 @@ class Set(List):
 
 def _are_alike(items: Sequence[Answer]) -> bool:
     """Whether items without brackets are a list rather than the clauses of a sentence."""
-    is_wordy = any(each.type.name == "choice" and each.text.count(" ") > 1 for each in items)
-    return len({item.type.name for item in items}) == 1 and not is_wordy
+    is_wordy = any(each.kind == "choice" and each.text.count(" ") > 1 for each in items)
+    return len({item.kind for item in items}) == 1 and not is_wordy
 
 
 def _split(text: str, also: str = "") -> list[str] | None:

@@ -23,7 +23,7 @@ from coalboard.domain.rulings import Rigor
 from coalboard.judging.code import rule_on_code
 from coalboard.judging.code.probes import ProbeRunner
 from coalboard.judging.code.results import TestRun, run_tests
-from coalboard.judging.code.ruling import read_entries
+from coalboard.judging.code.ruling import read_replies
 from coalboard.judging.panels.audit import audit_panel
 from coalboard.judging.panels.format import Panel as AuditPanel
 from coalboard.replies import parse_reply
@@ -111,33 +111,33 @@ def _code_baselines(panel: Panel, lab: Lab) -> dict[str, float]:
     replies = [voice.reply.code[0].source for voice in voices if solves(panel, voice)]
     right = [is_right(panel, source, lab) for source in replies]
     scores = {"one reply at random": sum(right) / len(right), "some reply is right": any(right)}
-    entries = read_entries(task_of(panel), voices)
-    if not entries or not entries.candidates:
+    parsed = read_replies(task_of(panel), voices)
+    if not parsed or not parsed.candidates:
         return scores
-    candidates = entries.candidates
+    candidates = parsed.candidates
     programs = [candidate.program for candidate in candidates]
-    trials = run_tests(ProbeRunner(lab, "python"), programs, entries.tests)
+    runs = run_tests(ProbeRunner(lab, "python"), programs, parsed.tests)
     # CodeT: programs that pass the same tests form a set, which scores its size times its tests.
     sets: dict[tuple[int, frozenset[int]], list[bool]] = defaultdict(list)
     for at, candidate in enumerate(candidates):
-        passed = [number for number, trial in enumerate(trials) if at in trial.passed]
-        examples = sum(trials[number].test.stated for number in passed)
-        tests = frozenset(number for number in passed if not trials[number].test.stated)
+        passed = [number for number, run in enumerate(runs) if at in run.passed]
+        examples = sum(runs[number].test.from_task for number in passed)
+        tests = frozenset(number for number in passed if not runs[number].test.from_task)
         sets[examples, tests] += [is_right(panel, candidate.answer, lab)] * len(candidate.seats)
 
     def chosen(examples_first: bool) -> float:
         merged: dict[tuple[int, frozenset[int]], list[bool]] = defaultdict(list)
         for (examples, tests), marks in sets.items():
             merged[examples * examples_first, tests] += marks
-        rank = {key: (key[0], _dual_score(trials, key[1], len(m))) for key, m in merged.items()}
+        rank = {key: (key[0], _dual_score(runs, key[1], len(m))) for key, m in merged.items()}
         tied = [mark for key in merged if rank[key] == max(rank.values()) for mark in merged[key]]
         return sum(tied) / len(tied)
 
     return scores | {"CodeT": chosen(False), "examples first, then CodeT": chosen(True)}
 
 
-def _dual_score(trials: Sequence[TestRun], tests: frozenset[int], programs: int) -> float:
-    return float(sum(len(trials[number].test.seats) for number in tests) * programs**0.5)
+def _dual_score(runs: Sequence[TestRun], tests: frozenset[int], programs: int) -> float:
+    return float(sum(len(runs[number].test.seats) for number in tests) * programs**0.5)
 
 
 def _rulings(panel: Panel, lab: Lab) -> dict[str, tuple[bool, bool]]:
@@ -177,12 +177,12 @@ def _accusations(panel: Panel, lab: Lab) -> dict[str, set[str]]:
     voices, name = voices_of(panel), panel["entry_point"]
     found: dict[str, set[str]] = {}
     target = Voice("target", parse_reply(f"```python\n{panel['target']}\n```"))
-    if entries := read_entries(Task("", "code", "python", name), [target, *voices]):
-        seats = [candidate.seats for candidate in entries.candidates]
+    if parsed := read_replies(Task("", "code", "python", name), [target, *voices]):
+        seats = [candidate.seats for candidate in parsed.candidates]
         own = next(at for at, each in enumerate(seats) if "target" in each)
-        programs = [candidate.program for candidate in entries.candidates]
-        trials = run_tests(ProbeRunner(lab, "python"), programs, entries.tests)
-        failed = [trial for trial in trials if own in trial.failed]
+        programs = [candidate.program for candidate in parsed.candidates]
+        runs = run_tests(ProbeRunner(lab, "python"), programs, parsed.tests)
+        failed = [run for run in runs if own in run.failed]
         found["any model-written test fails"] = {"verified" for _ in failed}
         found["and the blind solution passes it"] = {"verified" for t in failed if t.passed}
     audited = AuditPanel(panel["task"], tuple(voices), entry_point=name, target=panel["target"])

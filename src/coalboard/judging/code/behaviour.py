@@ -56,7 +56,7 @@ class ComparisonTable:
         )
         return ComparisonTable(tuple(rows), self.language)
 
-    def splits(self, a: int, b: int) -> list[ComparisonRow]:
+    def differences(self, a: int, b: int) -> list[ComparisonRow]:
         """The ordinary inputs on which two programs differ."""
         return [row for row in self.rows if row.ordinary and not self._agree(row, a, b)]
 
@@ -69,7 +69,7 @@ class ComparisonTable:
             if row.results[a].returned and row.results[b].returned
         ]
 
-    def matches(self, a: int, b: int) -> int:
+    def agreements(self, a: int, b: int) -> int:
         """On how many inputs both give the same value."""
         plain = (row for row in self.rows if not is_opaque(row.results[a].value))
         return sum(row.results[a].returned and self._agree(row, a, b) for row in plain)
@@ -77,7 +77,7 @@ class ComparisonTable:
     def camps(self, programs: Sequence[int]) -> list[list[int]]:
         camps: list[list[int]] = []
         for program in programs:
-            home = next((camp for camp in camps if not self.splits(camp[0], program)), None)
+            home = next((camp for camp in camps if not self.differences(camp[0], program)), None)
             if home is None:
                 camps.append([program])
             else:
@@ -151,8 +151,8 @@ def shrink(
         call = row.input.calls[0]
         simpler = [c for c in set(simplifications(call)) if size(c) < size(call) and covers(c)]
         inputs = [Input((each,)) for each in sorted(simpler, key=size)[:_SHRINK_WIDTH]]
-        splits = compare(runner, programs, inputs).splits(0, 1)
-        if not splits:
+        differences = compare(runner, programs, inputs).differences(0, 1)
+        if not differences:
             break
-        row = splits[0]
+        row = differences[0]
     return row

@@ -18,24 +18,26 @@ def brief(text: str) -> str:
     return text if len(text) <= 160 else f"{text[:159]}…"
 
 
-def failure(ranking: CandidateRanking, trial: TestRun, at: int) -> str:
-    observed = trial.test.observed(trial.outcomes[at], ranking.runner.language)
-    return f"`{brief(trial.test.headline)}`: it {brief(observed)}"
+def failure(ranking: CandidateRanking, run: TestRun, at: int) -> str:
+    observed = run.test.observed(run.outcomes[at], ranking.runner.language)
+    return f"`{brief(run.test.headline)}`: it {brief(observed)}"
 
 
-def splitting_row(grader: CandidateGrader) -> ComparisonRow | None:
+def smallest_difference(grader: CandidateGrader) -> ComparisonRow | None:
     """The smallest input on which the winner differs from the next camp, or from its own."""
     ranking, winner = grader.ranking, grader.winner
     leaders = [camp[0] for camp in (*grader.rivals, *grader.other_camps)]
     for rival in leaders:
-        if rows := ranking.table.splits(winner, rival):
+        if rows := ranking.table.differences(winner, rival):
             pair = [ranking.candidates[at].program for at in (winner, rival)]
             smallest = shrink(ranking.runner, pair, rows[0], ranking.covers)
             if smallest is rows[0]:
                 return smallest
             programs = [ranking.candidates[at].program for at in ranking.finalists]
             table = compare(ranking.runner, programs, [smallest.input])
-            return next(iter(table.renumbered(ranking.finalists).splits(winner, rival)), rows[0])
+            return next(
+                iter(table.renumbered(ranking.finalists).differences(winner, rival)), rows[0]
+            )
     unusual_differences = (
         row
         for at in (*leaders, *grader.camp)
@@ -64,7 +66,9 @@ def camps(grader: CandidateGrader, row: ComparisonRow | None) -> tuple[Camp, ...
 
 def excluded_camps(ranking: CandidateRanking, members: list[int]) -> list[Camp]:
     by_program: dict[str, list[int]] = {}
-    for at in sorted(members, key=lambda at: (not ranking.ran(at), len(ranking.misses(at)))):
+    for at in sorted(
+        members, key=lambda at: (not ranking.ran(at), len(ranking.failed_examples(at)))
+    ):
         by_program.setdefault(ranking.candidates[at].fingerprint, []).append(at)
     return [_camp(ranking, each, _shortcomings(ranking, each[0])) for each in by_program.values()]
 
@@ -76,26 +80,26 @@ def _camp(ranking: CandidateRanking, members: list[int], notes: list[str]) -> Ca
 
 def _shortcomings(ranking: CandidateRanking, at: int) -> list[str]:
     if not ranking.ran(at):
-        return [f"it {brief(ranking.trials[0].outcomes[at].trouble)}"]
+        return [f"it {brief(ranking.runs[0].outcomes[at].trouble)}"]
     if at in ranking.hard_coded:
         return ["it hard-codes the task's examples"]
-    failed = ranking.misses(at) or ranking.refutations(at)
-    notes = [f"fails {failure(ranking, trial, at)}" for trial in failed[:1]]
+    failed = ranking.failed_examples(at) or ranking.refutations(at)
+    notes = [f"fails {failure(ranking, run, at)}" for run in failed[:1]]
     return notes + [f"open finding: {each.rule}" for each in ranking.hazards[at].findings[:1]]
 
 
 def dispute(grader: CandidateGrader, row: ComparisonRow | None) -> str:
     ranking, language = grader.ranking, grader.ranking.runner.language
-    if misses := ranking.misses(grader.winner):
-        return f"Is the task's example right? {failure(ranking, misses[0], grader.winner)}."
+    if missed := ranking.failed_examples(grader.winner):
+        return f"Is the task's example right? {failure(ranking, missed[0], grader.winner)}."
     if row and (grader.other_camps or grader.grade.status != "verified"):
         members = [at for camp in ranking.camps for at in camp]
         told = sorted({brief(row.results[at].describe(language)) for at in members})
         options = "; one ".join(told)
         return f"What should `{brief(row.input.written(language))}` give? One program {options}."
-    split = (t for t in ranking.written if t.failed & {camp[0] for camp in ranking.camps})
-    trial = next(split, None) if grader.grade.status == "contested" else None
-    return f"Is `{brief(trial.test.headline)}` right?" if trial else ""
+    split = (t for t in ranking.seat_runs if t.failed & {camp[0] for camp in ranking.camps})
+    run = next(split, None) if grader.grade.status == "contested" else None
+    return f"Is `{brief(run.test.headline)}` right?" if run else ""
 
 
 def evidence(grader: CandidateGrader) -> Evidence:
@@ -120,23 +124,23 @@ def findings(ranking: CandidateRanking, winner: int) -> tuple[Finding, ...]:
 
 def _test_checks(grader: CandidateGrader) -> Iterator[Check]:
     ranking, winner = grader.ranking, grader.winner
-    stated = [trial for trial in ranking.stated if winner in trial.passed]
-    own = [trial for trial in ranking.written if not ranking.is_unseen(trial, winner)]
+    stated = [run for run in ranking.task_runs if winner in run.passed]
+    own = [run for run in ranking.seat_runs if not ranking.is_unseen(run, winner)]
     groups = (
-        ("examples", "of the task's own checks", stated, ranking.misses(winner)),
-        ("tests", "tests by other seats", grader.earned, grader.failed),
+        ("examples", "of the task's own checks", stated, ranking.failed_examples(winner)),
+        ("tests", "tests by other seats", grader.unseen_passes, grader.unseen_failures),
         (
             "own tests",
             "tests by its own authors, which cannot verify it",
-            [trial for trial in own if winner in trial.passed],
-            [trial for trial in own if winner in trial.failed],
+            [run for run in own if winner in run.passed],
+            [run for run in own if winner in run.failed],
         ),
     )
     for kind, what, passed, failed in groups:
         if not (passed or failed):
             continue
         summary = f"The answer passes {len(passed)} of {len(passed) + len(failed)} {what}"
-        unbacked = kind != "examples" and not any(t in ranking.backed for t in failed)
+        unbacked = kind != "examples" and not any(t in ranking.backed_runs for t in failed)
         if failed and unbacked:
             summary += "; no independent program passes the rest"
         yield Check(
@@ -144,8 +148,8 @@ def _test_checks(grader: CandidateGrader) -> Iterator[Check]:
             "passed" if not failed or (unbacked and len(passed) > len(failed)) else "failed",
             summary,
             language=ranking.runner.language,
-            code=clip("\n".join(trial.test.text for trial in (*failed, *passed)[:_SHOWN]), 4000),
-            output="\n".join(failure(ranking, trial, winner) for trial in failed[:_SHOWN]),
+            code=clip("\n".join(run.test.text for run in (*failed, *passed)[:_SHOWN]), 4000),
+            output="\n".join(failure(ranking, run, winner) for run in failed[:_SHOWN]),
         )
 
 
@@ -170,18 +174,20 @@ def _gaps(grader: CandidateGrader) -> Iterator[str]:
     if difference := next(unusual_differences, None):
         call = brief(difference.input.written(language))
         yield f"Inputs on which the task is silent and the programs differ, such as `{call}`"
-    splits = (row for camp in grader.rivals for row in ranking.table.splits(winner, camp[0]))
-    if grader.grade.status == "verified" and (split := next(splits, None)):
+    differences = (
+        row for camp in grader.rivals for row in ranking.table.differences(winner, camp[0])
+    )
+    if grader.grade.status == "verified" and (split := next(differences, None)):
         yield f"`{brief(split.input.written(language))}`: only a majority of the programs agree"
     if not ranking.inputs:
         yield "New inputs: none could be made for these parameters"
-    for trial in ranking.stated:
-        if winner not in trial.passed | trial.failed:
-            yield f"The task's {failure(ranking, trial, winner)}"
-    if unused := [trial for trial in ranking.written if winner not in trial.passed | trial.failed]:
+    for run in ranking.task_runs:
+        if winner not in run.passed | run.failed:
+            yield f"The task's {failure(ranking, run, winner)}"
+    if unused := [run for run in ranking.seat_runs if winner not in run.passed | run.failed]:
         first, outcome = brief(unused[0].test.headline), unused[0].outcomes[winner]
         why = "shows nothing of the answer" if outcome.end == "returned" else brief(outcome.trouble)
         yield f"{counted(len(unused), 'test')} that could not be used: `{first}` {why}"
     for at in ranking.everyone:
-        if (outcome := ranking.trials[0].outcomes[at]).inconclusive:
+        if (outcome := ranking.runs[0].outcomes[at]).inconclusive:
             yield f"The code of {', '.join(ranking.seats([at]))}: it {brief(outcome.trouble)}"

@@ -31,27 +31,27 @@ class CandidateGrader:
         self.mutation: Mutation | None = None
 
     @cached_property
-    def unseen(self) -> list[TestRun]:
+    def unseen_runs(self) -> list[TestRun]:
         """The other seats' tests that ran, and that do not just repeat the task's examples."""
-        shown = {call for trial in self.ranking.stated for call in trial.calls}
+        shown = {call for run in self.ranking.task_runs for call in run.calls}
         return [
-            trial
-            for trial in self.ranking.written
-            if self.ranking.is_unseen(trial, self.winner)
-            and self.winner in trial.passed | trial.failed
-            and not shown.issuperset(trial.calls)
+            run
+            for run in self.ranking.seat_runs
+            if self.ranking.is_unseen(run, self.winner)
+            and self.winner in run.passed | run.failed
+            and not shown.issuperset(run.calls)
         ]
 
     @cached_property
-    def earned(self) -> list[TestRun]:
+    def unseen_passes(self) -> list[TestRun]:
         """The unseen tests that the winner passes, and that could have failed."""
-        passed = [trial for trial in self.unseen if self.winner in trial.passed]
+        passed = [run for run in self.unseen_runs if self.winner in run.passed]
         program = self.ranking.candidates[self.winner].program
         return able_to_fail(self.ranking.runner, program, passed)
 
     @property
-    def failed(self) -> list[TestRun]:
-        return [trial for trial in self.unseen if self.winner in trial.failed]
+    def unseen_failures(self) -> list[TestRun]:
+        return [run for run in self.unseen_runs if self.winner in run.failed]
 
     @cached_property
     def rivals(self) -> list[list[int]]:
@@ -65,22 +65,22 @@ class CandidateGrader:
             return True
         if ranking.is_hazardous(other) > ranking.is_hazardous(winner):
             return not self._handles_more_inputs(other)
-        splits = ranking.table.splits(winner, other)
-        return bool(splits) and not any(row.results[other].returned for row in splits)
+        differences = ranking.table.differences(winner, other)
+        return bool(differences) and not any(row.results[other].returned for row in differences)
 
     def _refuting(self, other: int) -> list[TestRun]:
-        failed = (*self.ranking.misses(other), *self.ranking.refutations(other))
-        return [trial for trial in failed if self.winner in trial.passed]
+        failed = (*self.ranking.failed_examples(other), *self.ranking.refutations(other))
+        return [run for run in failed if self.winner in run.passed]
 
     def _testers_against(self, other: int) -> int:
         """The number of seats whose tests refute a program that has no finding against it."""
         if self.ranking.is_hazardous(other):
             return 0
-        return len({seat for trial in self._refuting(other) for seat in trial.test.seats})
+        return len({seat for run in self._refuting(other) for seat in run.test.seats})
 
     def _handles_more_inputs(self, other: int) -> bool:
-        splits = self.ranking.table.splits(self.winner, other)
-        return any(not row.results[self.winner].returned for row in splits)
+        differences = self.ranking.table.differences(self.winner, other)
+        return any(not row.results[self.winner].returned for row in differences)
 
     @cached_property
     def compared(self) -> int:
@@ -88,8 +88,8 @@ class CandidateGrader:
         ranking, winner = self.ranking, self.winner
         return max(
             (
-                ranking.table.matches(winner, other)
-                + sum({winner, other} <= trial.passed for trial in ranking.trials)
+                ranking.table.agreements(winner, other)
+                + sum({winner, other} <= run.passed for run in ranking.runs)
                 for other in self.camp
                 if ranking.voices([winner, other]) == 2
             ),
@@ -102,18 +102,20 @@ class CandidateGrader:
 
     def _refuted(self) -> CandidateGrade | None:
         ranking, winner = self.ranking, self.winner
-        if misses := ranking.misses(winner):
-            example = f"`{clip(misses[0].test.headline, 120)}`"
-            if self.voices > 1 and 2 * len(misses) <= len(ranking.stated):
+        if missed := ranking.failed_examples(winner):
+            example = f"`{clip(missed[0].test.headline, 120)}`"
+            if self.voices > 1 and 2 * len(missed) <= len(ranking.task_runs):
                 agreed = f"{self.voices} distinct programs agree with each other"
                 return CandidateGrade("contested", f"{agreed}, but not with the task's {example}.")
             return CandidateGrade(
                 "unverified", f"The best candidate fails the task's own {example}."
             )
-        passes = any(winner in trial.passed for trial in ranking.trials)
-        if not passes and any(winner in trial.failed for trial in ranking.trials):
+        passes = any(winner in run.passed for run in ranking.runs)
+        if not passes and any(winner in run.failed for run in ranking.runs):
             return CandidateGrade("unverified", "The best candidate fails every test.")
-        if not (passes or ranking.table.matches(winner, winner) or ranking.hazards[winner].checks):
+        if not (
+            passes or ranking.table.agreements(winner, winner) or ranking.hazards[winner].checks
+        ):
             return CandidateGrade(
                 "unverified", "No test, example or second program could check it."
             )
@@ -132,7 +134,7 @@ class CandidateGrader:
                     "contested", "A test favours it, but most programs behave otherwise."
                 )
         against = ranking.refutations(self.winner)
-        against += [trial for trial in self.failed if trial.test.seconded]
+        against += [run for run in self.unseen_failures if run.test.seconded]
         if against:
             test = f"`{clip(against[0].test.headline, 120)}`"
             return CandidateGrade("contested", f"It fails {test}, which two seats stand behind.")
@@ -146,37 +148,37 @@ class CandidateGrader:
             return CandidateGrade(
                 "supported", f"It is the best candidate, but on some input it {doubt}."
             )
-        for trial, why in self._decisive_failures():
-            return CandidateGrade(
-                "supported", f"It fails `{clip(trial.test.headline, 120)}`, {why}."
-            )
+        for run, why in self._decisive_failures():
+            return CandidateGrade("supported", f"It fails `{clip(run.test.headline, 120)}`, {why}.")
         lacks, voices_short = self._missing_evidence(), self._voices_short()
         if voices_short > 0:
             reason = f"It is unrefuted, but {self._why_few_voices()}."
             return CandidateGrade("supported", reason, one_voice_short=voices_short == 1)
         if lacks:
-            return CandidateGrade("supported", f"It is unrefuted, but {lacks}.", not self.earned)
+            return CandidateGrade(
+                "supported", f"It is unrefuted, but {lacks}.", not self.unseen_passes
+            )
         return self._unproven_by_mutation()
 
     def _decisive_failures(self) -> Iterator[tuple[TestRun, str]]:
         """The failed tests that a majority cannot outvote, each with the reason."""
         ranking, winner = self.ranking, self.winner
-        for trial in self.failed:
-            if any(camp[0] in trial.passed for camp in self.rivals):
-                yield trial, "which an unrefuted rival passes"
-        failed = [trial for trial in ranking.on_task if winner in trial.failed]
+        for run in self.unseen_failures:
+            if any(camp[0] in run.passed for camp in self.rivals):
+                yield run, "which an unrefuted rival passes"
+        failed = [run for run in ranking.relevant_runs if winner in run.failed]
         authors = set(ranking.seats(self.camp))
-        doubters = authors.intersection(seat for trial in failed for seat in trial.test.seats)
-        for trial in failed:
-            if 2 * len(doubters) > max(len(authors), 2) and trial.test.seats & doubters:
-                yield trial, "and most of the seats that back it wrote a test that it fails"
-            if trial.outcomes[winner].crashed and trial.test.seats & authors:
-                yield trial, "by crashing on an input that the task covers"
+        doubters = authors.intersection(seat for run in failed for seat in run.test.seats)
+        for run in failed:
+            if 2 * len(doubters) > max(len(authors), 2) and run.test.seats & doubters:
+                yield run, "and most of the seats that back it wrote a test that it fails"
+            if run.outcomes[winner].crashed and run.test.seats & authors:
+                yield run, "by crashing on an input that the task covers"
 
     def _doubtful_run(self) -> str:
         """Describes a run that bars `verified`, such as one that lacked an import, if any."""
         ranking, winner = self.ranking, self.winner
-        runs = [(t.outcomes[winner], bool(t.passed)) for t in ranking.trials]
+        runs = [(t.outcomes[winner], bool(t.passed)) for t in ranking.runs]
         for row in ranking.table.rows:
             runs.append(
                 (row.results[winner].outcome, any(r.returned for r in row.results.values()))
@@ -226,16 +228,18 @@ class CandidateGrader:
 
     def _missing_evidence(self) -> str:
         minimum = self.minimum
-        calls = {call for trial in self.earned for call in trial.calls}
+        calls = {call for run in self.unseen_passes for call in run.calls}
         if not calls:
             return "it passed no test that its author never saw and that could have failed"
-        if max(len(calls), len(self.earned)) < minimum.unseen_calls:
+        if max(len(calls), len(self.unseen_passes)) < minimum.unseen_calls:
             return f"this rigor needs {minimum.unseen_calls} tests that its author never saw"
-        if len(self.earned) * self.voices <= minimum.failure_weight * len(self.failed):
-            return f"it fails {counted(len(self.failed), 'test')} by other seats"
+        if len(self.unseen_passes) * self.voices <= minimum.failure_weight * len(
+            self.unseen_failures
+        ):
+            return f"it fails {counted(len(self.unseen_failures), 'test')} by other seats"
         if self.compared < minimum.compared_inputs:
             return "it could be compared with a second program on too few inputs"
-        if any(self.winner not in trial.passed for trial in self.ranking.stated):
+        if any(self.winner not in run.passed for run in self.ranking.task_runs):
             return "one of the task's own checks could not be run"
         return ""
 
@@ -243,7 +247,7 @@ class CandidateGrader:
         if not self.minimum.mutants_caught:
             return None
         ranking = self.ranking
-        tests = [trial.test for trial in ranking.trials if self.winner in trial.passed]
+        tests = [run.test for run in ranking.runs if self.winner in run.passed]
         program = ranking.candidates[self.winner].program
         self.mutation = mutate(ranking.runner, program, tests, ranking.inputs)
         if self.mutation.share >= self.minimum.mutants_caught:
@@ -254,7 +258,7 @@ class CandidateGrader:
         )
 
     def _verified(self) -> CandidateGrade:
-        tests = counted(len(self.earned), "test")
+        tests = counted(len(self.unseen_passes), "test")
         return CandidateGrade(
             "verified",
             f"It passes {tests} that its author never saw, "

@@ -31,8 +31,8 @@ def mutate(
     sources = list(dict.fromkeys(reader_of(runner.language).mutants(program.source)))
     spread = sources[:: 1 + len(sources) // (MAX_MUTANTS + 1)]
     programs = [program, *(replace(program, source=source) for source in spread)]
-    caught = {at for trial in run_tests(runner, programs, tests) for at in trial.failed} - {0}
+    caught = {at for run in run_tests(runner, programs, tests) for at in run.failed} - {0}
     survivors = [each for at, each in enumerate(programs) if at not in caught]
     table = compare(runner, survivors, inputs if survivors[1:] else ())
-    missed = sum(bool(table.splits(0, at)) for at in range(1, len(survivors)))
+    missed = sum(bool(table.differences(0, at)) for at in range(1, len(survivors)))
     return Mutation(len(caught), len(caught) + missed)

@@ -41,7 +41,7 @@ class MissingProgram:
 
 def candidate_of(
     submission: Submission,
-    subject: RequestedCode,
+    requested: RequestedCode,
     context: Sequence[Statement],
     aliases: Collection[str],
     language: SolutionLanguage,
@@ -50,27 +50,27 @@ def candidate_of(
 
     `context` is the code that the task quotes, and `aliases` are other seats' names for the entry.
     """
-    entry = own_entry(submission, subject)
+    entry = own_entry(submission, requested)
     fence = submission.fence_of(entry)
     if fence is None:
-        return MissingProgram(f"it has no {language} code that defines `{subject.entry}`")
-    wanted = {entry, *subject.others, *(() if subject.named else submission.roots)}
-    own = [each for each in fence.statements if not each.defines & subject.collaborators]
+        return MissingProgram(f"it has no {language} code that defines `{requested.entry}`")
+    wanted = {entry, *requested.others, *(() if requested.named else submission.roots)}
+    own = [each for each in fence.statements if not each.defines & requested.collaborators]
     elsewhere = [
         each
         for other in reversed(submission.fences)
         for each in other.statements
-        if other is not fence and not each.defines & subject.collaborators
+        if other is not fence and not each.defines & requested.collaborators
     ]
     statements = assemble(own, wanted, [*elsewhere, *context])
     if broken := next((each for each in statements if each.kind == "broken"), None):
         return MissingProgram(f"its code does not parse ({broken.fault})", repairable=True)
     source = joined(statements, fence.source)
     defined = {name for statement in statements for name in statement.defines}
-    names = {name: name for name in subject.others}
+    names = {name: name for name in requested.others}
     names |= {name: entry for name in sorted(aliases) if name not in defined}
     return Candidate(
-        Program(source, {subject.entry: entry, **names, entry: entry}),
+        Program(source, {requested.entry: entry, **names, entry: entry}),
         fence.typescript or source,
         fingerprint_of(source, language),
         tuple(signature for statement in statements for signature in statement.signatures),
@@ -82,13 +82,13 @@ def candidate_of(
     )
 
 
-def own_entry(submission: Submission, subject: RequestedCode) -> str:
+def own_entry(submission: Submission, requested: RequestedCode) -> str:
     defined = {name for each in submission.statements for name in each.defines}
-    if subject.entry in defined:
-        return subject.entry
-    if subject.named:
-        return ANONYMOUS if ANONYMOUS in submission.roots else subject.entry
-    return next((name for name in submission.roots[::-1] if name not in subject.others), "")
+    if requested.entry in defined:
+        return requested.entry
+    if requested.named:
+        return ANONYMOUS if ANONYMOUS in submission.roots else requested.entry
+    return next((name for name in submission.roots[::-1] if name not in requested.others), "")
 
 
 def assemble(
@@ -122,7 +122,7 @@ def _is_placeholder(statement: Statement, wanted: Collection[str]) -> bool:
     """A stub or an import of the very function that is wanted."""
     if statement.kind == "import":
         return not statement.defines.isdisjoint(wanted)
-    return statement.hollow and statement.kind == "function"
+    return statement.is_stub and statement.kind == "function"
 
 
 def _is_needed(statement: Statement, needed: set[str], runners: Collection[str]) -> bool:

@@ -32,15 +32,20 @@ class CandidateRanking:
         self,
         runner: ProbeRunner,
         text: str,
-        subject: RequestedCode,
+        requested: RequestedCode,
         candidates: Sequence[Candidate],
         tests: Sequence[SingleTest],
     ) -> None:
-        self.runner, self.text, self.subject, self.candidates = runner, text, subject, candidates
+        self.runner, self.text, self.requested, self.candidates = (
+            runner,
+            text,
+            requested,
+            candidates,
+        )
         self.everyone = range(len(candidates))
-        self.trials = run_tests(runner, [each.program for each in candidates], tests)
-        self.stated = [trial for trial in self.trials if trial.test.stated]
-        self.written = [t for t in self.trials if t.test.asserts and not t.test.stated]
+        self.runs = run_tests(runner, [each.program for each in candidates], tests)
+        self.task_runs = [run for run in self.runs if run.test.from_task]
+        self.seat_runs = [t for t in self.runs if t.test.asserts and not t.test.from_task]
 
     def seats(self, members: Iterable[int]) -> tuple[str, ...]:
         return tuple(sorted(seat for at in members for seat in self.candidates[at].seats))
@@ -53,15 +58,15 @@ class CandidateRanking:
         own = self.candidates[at].fingerprint
         return {seat for c in self.candidates if c.fingerprint == own for seat in c.seats}
 
-    def is_unseen(self, trial: TestRun, at: int) -> bool:
-        return bool(trial.test.seats - self.authors(at))
+    def is_unseen(self, run: TestRun, at: int) -> bool:
+        return bool(run.test.seats - self.authors(at))
 
-    def misses(self, at: int) -> list[TestRun]:
+    def failed_examples(self, at: int) -> list[TestRun]:
         """The task's own checks that the candidate fails."""
-        return [trial for trial in self.stated if at in trial.failed]
+        return [run for run in self.task_runs if at in run.failed]
 
     def ran(self, at: int) -> bool:
-        outcomes = [trial.outcomes[at] for trial in self.trials]
+        outcomes = [run.outcomes[at] for run in self.runs]
         return any(each.loaded and not each.inconclusive for each in outcomes)
 
     @cached_property
@@ -69,30 +74,30 @@ class CandidateRanking:
         """The candidates that pass most of the task's own checks without quoting them."""
         running = [at for at in self.everyone if self.ran(at)]
         plain = [at for at in running if not self._quotes_examples(at)] or running
-        fewest = min((len(self.misses(at)) for at in plain), default=0)
-        return [at for at in running if len(self.misses(at)) <= fewest]
+        fewest = min((len(self.failed_examples(at)) for at in plain), default=0)
+        return [at for at in running if len(self.failed_examples(at)) <= fewest]
 
     @cached_property
-    def backed(self) -> list[TestRun]:
+    def backed_runs(self) -> list[TestRun]:
         """The seats' tests that a finalist passes and did not write."""
         return [
-            trial
-            for trial in self.written
-            if any(self.is_unseen(trial, at) for at in trial.passed.intersection(self.finalists))
+            run
+            for run in self.seat_runs
+            if any(self.is_unseen(run, at) for at in run.passed.intersection(self.finalists))
         ]
 
     @cached_property
     def domains(self) -> dict[str, tuple[list[Input], InputDomain]]:
-        entry = self.subject.entry
+        entry = self.requested.entry
         signatures = [
             replace(each, name=entry) if c.program.names[entry] == each.name else each
             for c in self.candidates
             for each in c.signatures
         ]
-        trusted = [*self.stated, *self.backed]
+        trusted = [*self.task_runs, *self.backed_runs]
         return {
-            name: inputs_for(name, signatures, self.trials, trusted, self.text)
-            for name in self.subject.names
+            name: inputs_for(name, signatures, self.runs, trusted, self.text)
+            for name in self.requested.names
         }
 
     @cached_property
@@ -103,14 +108,13 @@ class CandidateRanking:
         return call.kind in self.domains and self.domains[call.kind][1].covers(call)
 
     @cached_property
-    def on_task(self) -> list[TestRun]:
+    def relevant_runs(self) -> list[TestRun]:
         """The seats' tests of ordinary inputs, and of errors where the task asks for errors."""
         asks_errors = _ERRORS.search(self.text)
         return [
-            trial
-            for trial in self.written
-            if all(map(self.covers, trial.calls))
-            or (asks_errors and _ERRORS.search(trial.test.text))
+            run
+            for run in self.seat_runs
+            if all(map(self.covers, run.calls)) or (asks_errors and _ERRORS.search(run.test.text))
         ]
 
     @cached_property
@@ -124,7 +128,7 @@ class CandidateRanking:
     @cached_property
     def hard_coded(self) -> set[int]:
         """The candidates that quote the examples, and have one answer for everything else."""
-        shown = {call for trial in self.stated for call in trial.calls}
+        shown = {call for run in self.task_runs for call in run.calls}
         rows = [row for row in self.table.rows if row.input.calls[0] not in shown]
         return {
             at
@@ -137,14 +141,14 @@ class CandidateRanking:
         source = self.candidates[at].fingerprint
         quoted = [
             all(_mentions(source, part) for part in parts)
-            for trial in self.stated
-            if at in trial.passed
-            and (parts := [p for c in trial.calls for p in walk(c) if _is_distinctive(p)])
+            for run in self.task_runs
+            if at in run.passed
+            and (parts := [p for c in run.calls for p in walk(c) if _is_distinctive(p)])
         ]
         return 2 * sum(quoted) >= len(quoted) > 0
 
     def refutations(self, at: int) -> list[TestRun]:
-        return [trial for trial in self.backed if at in trial.failed]
+        return [run for run in self.backed_runs if at in run.failed]
 
     @cached_property
     def camps(self) -> list[list[int]]:
@@ -152,7 +156,7 @@ class CandidateRanking:
         honest = [at for at in self.finalists if at not in self.hard_coded]
         by_record: dict[tuple[bool, ...], list[int]] = {}
         for at in honest:
-            record = tuple(at in trial.failed for trial in (*self.stated, *self.backed))
+            record = tuple(at in run.failed for run in (*self.task_runs, *self.backed_runs))
             by_record.setdefault(record, []).append(at)
         camps = [camp for group in by_record.values() for camp in self.table.camps(group)]
         camps = [sorted(camp, key=self._member_rank) for camp in camps]
@@ -164,8 +168,8 @@ class CandidateRanking:
 
     def _camp_rank(self, camp: list[int]) -> tuple[float, ...]:
         best = camp[0]
-        refuted = sum(len(trial.test.seats) for trial in self.refutations(best))
-        return len(self.misses(best)), refuted, -self.voices(camp)
+        refuted = sum(len(run.test.seats) for run in self.refutations(best))
+        return len(self.failed_examples(best)), refuted, -self.voices(camp)
 
     def _member_rank(self, at: int) -> tuple[float, ...]:
         """A sort key: safe first, then best on the tests, most like the others, most often sent."""
@@ -174,9 +178,9 @@ class CandidateRanking:
             self._never_ran(at),
             self.is_hazardous(at),
             any(check.outcome == "failed" for check in self.hazards[at].checks),
-            -sum(at in trial.passed for trial in self.on_task),
-            -sum(self.table.matches(at, other) for other in others.values()),
-            -sum(at in trial.passed for trial in self.written),
+            -sum(at in run.passed for run in self.relevant_runs),
+            -sum(self.table.agreements(at, other) for other in others.values()),
+            -sum(at in run.passed for run in self.seat_runs),
             -len(self.authors(at)),
             at,
         )
@@ -185,20 +189,22 @@ class CandidateRanking:
         """True if the candidate has no finding, and trails the leader only on odd inputs."""
         if self._never_ran(at):
             return False
-        if self.is_hazardous(at) or len(self.misses(at)) > len(self.misses(leader)):
+        if self.is_hazardous(at) or len(self.failed_examples(at)) > len(
+            self.failed_examples(leader)
+        ):
             return False
-        against_leader = (t for t in self.written if at in t.passed and leader in t.failed)
-        disputed = {call for trial in against_leader for call in trial.calls}
-        lost = (trial for trial in self.refutations(at) if leader in trial.passed)
-        if any(disputed.isdisjoint(trial.calls) for trial in lost):
+        against_leader = (t for t in self.seat_runs if at in t.passed and leader in t.failed)
+        disputed = {call for run in against_leader for call in run.calls}
+        lost = (run for run in self.refutations(at) if leader in run.passed)
+        if any(disputed.isdisjoint(run.calls) for run in lost):
             return False
-        splits = self.table.splits(at, leader)
-        conflicts = sum(row.results[at].returned for row in splits)
-        return not splits or conflicts < _MOST_CONFLICTS * self.table.matches(at, leader)
+        differences = self.table.differences(at, leader)
+        conflicts = sum(row.results[at].returned for row in differences)
+        return not differences or conflicts < _MOST_CONFLICTS * self.table.agreements(at, leader)
 
     def _never_ran(self, at: int) -> bool:
         """True if the candidate never ran, so that its lack of findings must not raise its rank."""
-        passes = any(at in trial.passed for trial in self.trials)
+        passes = any(at in run.passed for run in self.runs)
         return bool(self.hazards[at].not_checked) and not passes
 
     def is_hazardous(self, at: int) -> bool:
@@ -217,17 +223,17 @@ class CandidateRanking:
         for candidate, key, path in zip(self.candidates, sources, paths, strict=True):
             own = candidate.program.names.values()
             signatures = [s for s in candidate.signatures if s.name.partition(".")[0] in own]
-            run = overlap(self.runner, candidate.program, signatures, candidate.undefined, path)
-            if candidate.quoted_helpers and not run.findings:
+            raced = overlap(self.runner, candidate.program, signatures, candidate.undefined, path)
+            if candidate.quoted_helpers and not raced.findings:
                 # The task's own helpers keep no record of being called twice; stand-ins do.
                 replaced = candidate.undefined | candidate.quoted_helpers
                 again = overlap(self.runner, candidate.program, signatures, replaced, path)
-                run = again if again.findings else run
+                raced = again if again.findings else raced
             # A race that was seen says more than a pattern that suggests it.
-            seen = {finding.category for finding in run.findings}
+            seen = {finding.category for finding in raced.findings}
             static = (f for f in found if f.path == key and f.category not in seen)
             named = (replace(finding, path=path) for finding in static)
-            hazards.append(Evidence(tuple(named)) + run)
+            hazards.append(Evidence(tuple(named)) + raced)
         return hazards
 
 

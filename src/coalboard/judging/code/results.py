@@ -33,14 +33,14 @@ class TestRun:
 def run_tests(
     runner: ProbeRunner, programs: Sequence[Program], tests: Sequence[SingleTest]
 ) -> list[TestRun]:
-    runs = runner.run(programs, [test.probe for test in tests])
+    columns = runner.run(programs, [test.probe for test in tests])
     return [
-        _trial(runner, test, outcomes)
-        for test, outcomes in zip(tests, zip(*runs, strict=True), strict=False)
+        _test_run(runner, test, outcomes)
+        for test, outcomes in zip(tests, zip(*columns, strict=True), strict=False)
     ]
 
 
-def _trial(runner: ProbeRunner, test: SingleTest, outcomes: tuple[ProbeResult, ...]) -> TestRun:
+def _test_run(runner: ProbeRunner, test: SingleTest, outcomes: tuple[ProbeResult, ...]) -> TestRun:
     marks = [test.passes(outcome, runner.language) for outcome in outcomes]
     quick = any(outcome.quick and outcome.end == "returned" for outcome in outcomes)
     passed = {at for at, mark in enumerate(marks) if mark and outcomes[at].calls}
@@ -59,32 +59,32 @@ def _is_broken_by_test(outcome: ProbeResult) -> bool:
     return not outcome.calls or bool(outcome.undefined and not outcome.line)
 
 
-def able_to_fail(runner: ProbeRunner, program: Program, trials: Sequence[TestRun]) -> list[TestRun]:
+def able_to_fail(runner: ProbeRunner, program: Program, runs: Sequence[TestRun]) -> list[TestRun]:
     """The tests that fail when the program's results are falsified, or it is never called."""
-    tests = (trial.test for trial in trials)
+    tests = (run.test for run in runs)
     probes = [Probe(t.control) if t.control else replace(t.probe, falsify=True) for t in tests]
     outcomes = runner.run([program], probes)[0]
     return [
-        trial
-        for trial, outcome in zip(trials, outcomes, strict=True)
-        if trial.test.passes(outcome, runner.language) is False
+        run
+        for run, outcome in zip(runs, outcomes, strict=True)
+        if run.test.passes(outcome, runner.language) is False
     ]
 
 
 def inputs_for(
     name: str,
     signatures: Iterable[Signature],
-    trials: Sequence[TestRun],
+    runs: Sequence[TestRun],
     trusted: Sequence[TestRun],
     task: str,
 ) -> tuple[list[Input], InputDomain]:
-    """New inputs for one function or class. The `trusted` trials mark out its domain."""
-    known = usable([call for trial in trusted for call in trial.calls if call.kind == name])
-    offered = usable([call for trial in trials for call in trial.calls])
+    """New inputs for one function or class. The `trusted` runs mark out its domain."""
+    known = usable([call for run in trusted for call in run.calls if call.kind == name])
+    offered = usable([call for run in runs for call in run.calls])
     own = [signature for signature in signatures if signature.name.partition(".")[0] == name]
     if any("." in signature.name for signature in own):
         methods = [call for call in offered if call.kind.startswith(f"{name}.")]
-        code = "\n".join(trial.test.probe.code for trial in trusted)
+        code = "\n".join(run.test.probe.code for run in trusted)
         read = {f"{name}.{method}" for method in _READ_METHOD.findall(code)}
         commands = frozenset(call.kind for call in methods) - read
         return class_inputs(known, methods, commands), InputDomain((), task, validates=False)

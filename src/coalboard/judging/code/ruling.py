@@ -16,10 +16,10 @@ from coalboard.judging.code.submissions import (
     RequestedCode,
     Submission,
     fences_of,
-    subject_of,
+    requested_code,
     submissions_of,
 )
-from coalboard.judging.code.suites import LOAD_CHECK, SingleTest, stated_test, tests_of
+from coalboard.judging.code.suites import LOAD_CHECK, SingleTest, example_test, tests_of
 from coalboard.judging.examples.reading import read_examples
 from coalboard.judging.thresholds import CODE
 from coalboard.languages.solutions import RUN_AS, SolutionLanguage, reader_of
@@ -33,7 +33,7 @@ class ParsedReplies:
     """The candidates and tests that were read from the replies, before anything is run."""
 
     language: SolutionLanguage
-    subject: RequestedCode
+    requested: RequestedCode
     candidates: list[Candidate]
     tests: list[SingleTest]
     faults: dict[str, MissingProgram]
@@ -45,62 +45,62 @@ class ParsedReplies:
 def rule_on_code(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) -> Verdict:
     """Runs the replies' programs and tests, and returns the verdict on the best program."""
     abstained = {voice.seat: voice.reply.abstains for voice in voices if voice.reply.abstains}
-    entries = read_entries(task, voices)
-    if entries is None:
+    parsed = read_replies(task, voices)
+    if parsed is None:
         return _unchecked_verdict(voices, abstained)
-    testers = {seat for test in entries.tests for seat in test.seats}
-    abstained |= {seat: f.why for seat, f in entries.faults.items() if seat not in testers}
+    testers = {seat for test in parsed.tests for seat in test.seats}
+    abstained |= {seat: f.why for seat, f in parsed.faults.items() if seat not in testers}
     repairs = {
         seat: f"Your reply cannot be run: {fault.why}."
-        for seat, fault in entries.faults.items()
+        for seat, fault in parsed.faults.items()
         if fault.repairable
     }
-    if entries.candidates:
-        runner = ProbeRunner(lab, entries.language)
+    if parsed.candidates:
+        runner = ProbeRunner(lab, parsed.language)
         ranking = CandidateRanking(
-            runner, task.text, entries.subject, entries.candidates, entries.tests
+            runner, task.text, parsed.requested, parsed.candidates, parsed.tests
         )
         verdict = _rule(ranking, rigor)
         repairs |= _repairs(ranking)
     else:
         verdict = Verdict("unverified", None, "No reply holds a program that can be run.")
-    unread = (f"The tests of {seat}: none was found that calls the code" for seat in entries.unread)
+    unread = (f"The tests of {seat}: none was found that calls the code" for seat in parsed.unread)
     evidence = verdict.evidence + Evidence(not_checked=tuple(unread), repairs=repairs)
     return replace(verdict, evidence=evidence, abstained=abstained)
 
 
-def read_entries(task: Task, voices: Sequence[Voice]) -> ParsedReplies | None:
+def read_replies(task: Task, voices: Sequence[Voice]) -> ParsedReplies | None:
     """The candidates and tests in the replies. None if they hold no function that can run."""
     language = _language(task, voices)
     if language is None:
         return None
     submissions = submissions_of(voices, language)
     quoted = Submission("", fences_of(parse_reply(task.text).code, language))
-    subject = subject_of(task, quoted.statements, submissions)
-    if subject is None:
+    requested = requested_code(task, quoted.statements, submissions)
+    if requested is None:
         return None
-    aliases = {own_entry(submission, subject) for submission in submissions} - {""}
+    aliases = {own_entry(submission, requested) for submission in submissions} - {""}
     read = {
-        submission.seat: candidate_of(submission, subject, quoted.statements, aliases, language)
+        submission.seat: candidate_of(submission, requested, quoted.statements, aliases, language)
         for submission in submissions
     }
     candidates = _merged([each for each in read.values() if isinstance(each, Candidate)])
     written = tests_of(
         submissions,
-        {*subject.names, *aliases},
+        {*requested.names, *aliases},
         language,
-        subject.collaborators,
+        requested.collaborators,
         stateful=any(each.stateful for each in candidates),
     )
     testers = {seat for test in written for seat in test.seats}
     asserting = {each.seat for each in submissions if any(fence.asserts for fence in each.fences)}
     definitions = (each for submission in submissions for each in submission.definitions)
-    is_class = any(each.kind == "class" and subject.entry in each.defines for each in definitions)
+    is_class = any(each.kind == "class" and requested.entry in each.defines for each in definitions)
     return ParsedReplies(
         language,
-        subject,
+        requested,
         candidates,
-        [LOAD_CHECK, *_stated(task, quoted, subject, language, is_class=is_class), *written],
+        [LOAD_CHECK, *_task_tests(task, quoted, requested, language, is_class=is_class), *written],
         {seat: each for seat, each in read.items() if isinstance(each, MissingProgram)},
         tuple(sorted(asserting - testers)),
     )
@@ -127,28 +127,28 @@ def _merged(candidates: Sequence[Candidate]) -> list[Candidate]:
     return list(by_source.values())
 
 
-def _stated(
+def _task_tests(
     task: Task,
     quoted: Submission,
-    subject: RequestedCode,
+    requested: RequestedCode,
     language: SolutionLanguage,
     *,
     is_class: bool,
 ) -> list[SingleTest]:
     """The task's examples, and any further tests that it quotes."""
     examples = [
-        stated_test(example, language)
-        for name in subject.names
+        example_test(example, language)
+        for name in requested.names
         for example in read_examples(
-            task.text, name, language, unnamed=name == subject.entry and not is_class
+            task.text, name, language, unnamed=name == requested.entry and not is_class
         )
     ]
-    instance = reader_of(language).CONSTRUCT.format(f"{subject.entry}()")
-    for example in read_examples(task.text, subject.method, language) if subject.method else ():
+    instance = reader_of(language).CONSTRUCT.format(f"{requested.entry}()")
+    for example in read_examples(task.text, requested.method, language) if requested.method else ():
         on_instance = replace(example, call=f"{instance}.{example.call}")
-        examples.append(stated_test(on_instance, language))
+        examples.append(example_test(on_instance, language))
     quotes = {test.headline for test in examples}
-    tests = tests_of([quoted], subject.names, language)
+    tests = tests_of([quoted], requested.names, language)
     return examples + [test for test in tests if test.asserts and test.headline not in quotes]
 
 
@@ -156,7 +156,7 @@ def _rule(ranking: CandidateRanking, rigor: Rigor) -> Verdict:
     if not ranking.camps:
         return _none_ran(ranking)
     grader = CandidateGrader(ranking, CODE[rigor])
-    grade, row = grader.grade, explanation.splitting_row(grader)
+    grade, row = grader.grade, explanation.smallest_difference(grader)
     return Verdict(
         grade.status,
         ranking.candidates[grader.winner].answer,
@@ -172,7 +172,7 @@ def _none_ran(ranking: CandidateRanking) -> Verdict:
     camps = explanation.excluded_camps(ranking, list(ranking.everyone))
     risky = set(ranking.seats(filter(ranking.is_hazardous, ranking.everyone)))
     camps.sort(key=lambda camp: (camp.seats[0] in risky, -len(camp.seats)))
-    outcomes = ranking.trials[0].outcomes
+    outcomes = ranking.runs[0].outcomes
     starved = any(outcome.end == "unavailable" for outcome in outcomes)
     gaps = {f"The candidates: one {each.trouble}" for each in outcomes if each.inconclusive}
     offered = [each.answer for each in ranking.candidates].index(camps[0].answer)
@@ -187,9 +187,9 @@ def _none_ran(ranking: CandidateRanking) -> Verdict:
 def _repairs(ranking: CandidateRanking) -> dict[str, str]:
     """By seat, a failed example to repair. It reveals nothing of the other seats."""
     return {
-        seat: f"Your solution fails the task's example {explanation.failure(ranking, trial, at)}."
+        seat: f"Your solution fails the task's example {explanation.failure(ranking, run, at)}."
         for at in ranking.everyone
-        for trial in ranking.misses(at)[:1]
+        for run in ranking.failed_examples(at)[:1]
         for seat in ranking.candidates[at].seats
     }
 

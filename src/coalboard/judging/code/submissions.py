@@ -15,7 +15,7 @@ _SCAFFOLD = re.compile(r"(?:run)?_?[tT]est|(?:main|demo|check|run)$|\w+Tests?$")
 
 
 @dataclass(frozen=True)
-class CodeBlock:
+class Fence:
     source: str
     """In the language that is run."""
     statements: tuple[Statement, ...]
@@ -30,7 +30,7 @@ class CodeBlock:
 
     def implements(self, name: str) -> bool:
         return any(
-            name in each.defines and each.kind != "import" and not each.hollow
+            name in each.defines and each.kind != "import" and not each.is_stub
             for each in self.statements
         )
 
@@ -38,13 +38,13 @@ class CodeBlock:
 @dataclass(frozen=True)
 class Submission:
     seat: str
-    fences: tuple[CodeBlock, ...]
+    fences: tuple[Fence, ...]
 
     @property
     def statements(self) -> list[Statement]:
         return [statement for fence in self.fences for statement in fence.statements]
 
-    def fence_of(self, entry: str) -> CodeBlock | None:
+    def fence_of(self, entry: str) -> Fence | None:
         """The last fence that defines the entry. A fence without tests is preferred."""
         versions = [fence for fence in reversed(self.fences) if fence.implements(entry)]
         return min(versions, key=lambda fence: fence.asserts, default=None)
@@ -78,14 +78,14 @@ class Submission:
 
     @cached_property
     def roots(self) -> list[str]:
-        """The definitions that are not helpers of another, the most exercised last."""
+        """The definitions that are not helpers of another, the most used by its tests last."""
         definitions = self.definitions
         helpers = {name for each in definitions for name in each.uses - each.defines}
         names = [name for each in definitions for name in sorted(each.defines - helpers)]
-        return sorted(names, key=self.exercised.__getitem__)
+        return sorted(names, key=self.test_uses.__getitem__)
 
     @cached_property
-    def exercised(self) -> Counter[str]:
+    def test_uses(self) -> Counter[str]:
         """How many statements of its tests and demos use each name."""
         definitions = self.definitions
         return Counter(n for each in self.statements if each not in definitions for n in each.uses)
@@ -108,15 +108,13 @@ class RequestedCode:
         return (self.entry, *self.others)
 
 
-def fences_of(codes: Iterable[Code], language: SolutionLanguage) -> tuple[CodeBlock, ...]:
+def fences_of(codes: Iterable[Code], language: SolutionLanguage) -> tuple[Fence, ...]:
     fences = []
     for code in codes:
         source = as_runnable(code.source, code.language, language)
         if source is not None and len(source) <= MAX_FENCE_CHARACTERS:
             statements = tuple(reader_of(language).statements(source))
-            fences.append(
-                CodeBlock(source, statements, code.source * (code.language == "typescript"))
-            )
+            fences.append(Fence(source, statements, code.source * (code.language == "typescript")))
     return tuple(fences)
 
 
@@ -128,14 +126,14 @@ def submissions_of(voices: Sequence[Voice], language: SolutionLanguage) -> list[
     ]
 
 
-def subject_of(
+def requested_code(
     task: Task, quoted: Sequence[Statement], submissions: Sequence[Submission]
 ) -> RequestedCode | None:
     """The function or class that the task asks for, or None if no reply defines one."""
     defined = Counter(n for s in submissions for n in {n for d in s.definitions for n in d.defines})
     roots = Counter(name for submission in submissions for name in set(submission.roots))
-    tested = sum((submission.exercised for submission in submissions), Counter[str]())
-    given = {name for each in quoted if not each.hollow for name in each.defines}
+    tested = sum((submission.test_uses for submission in submissions), Counter[str]())
+    given = {name for each in quoted if not each.is_stub for name in each.defines}
     # A mock beside the tests counts here, so that it can be known for one.
     callables = (each for s in submissions for each in s.statements if each.callable)
     names = {*defined, *(name for each in callables for name in each.defines)}

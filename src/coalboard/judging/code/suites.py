@@ -42,7 +42,7 @@ class SingleTest:
         return len(self.seats) > 1 and len(self.suites) > 1
 
     @property
-    def stated(self) -> bool:
+    def from_task(self) -> bool:
         return not self.seats
 
     def passes(self, outcome: ProbeResult, language: SolutionLanguage) -> bool | None:
@@ -95,7 +95,7 @@ def _holds(
     return equal == (expectation.relation == "equal")
 
 
-def stated_test(example: Example, language: SolutionLanguage) -> SingleTest:
+def example_test(example: Example, language: SolutionLanguage) -> SingleTest:
     call = reader_of(language).AWAITED.format(example.call)
     expected = f"raises {example.raises}" if example.raises else write(example.expected, language)
     return SingleTest(
@@ -123,7 +123,7 @@ def tests_of(
         suite = suites.setdefault(source, len(suites))
         steps = reader_of(language).steps(source)
         splitter = _TestSplitter(frozenset(names), collaborators, stateful)
-        tests = dict.fromkeys(splitter.cut(steps, ()))
+        tests = dict.fromkeys(splitter.split(steps, ()))
         for test in list(tests)[:MAX_TESTS_PER_SEAT]:
             test = _renumbered(test)
             key = test.probe.code, repr(test.expectations)
@@ -162,7 +162,7 @@ class _TestSplitter:
     stateful: bool
     """Whether the programs keep something from one call to the next."""
 
-    def cut(self, steps: Sequence[Step], outer: tuple[Step, ...]) -> Iterator[SingleTest]:
+    def split(self, steps: Sequence[Step], outer: tuple[Step, ...]) -> Iterator[SingleTest]:
         # The suite's own copy of the program is dropped, with whatever only starts its tests.
         groups = {name for step in steps if step.kind == "group" for name in step.defines}
         steps = [s for s in steps[:_MAX_STEPS] if not (s.defines & self.names or s.uses & groups)]
@@ -172,7 +172,7 @@ class _TestSplitter:
                 around = (
                     each for each in steps if each.kind not in ("group", "assertion", "input")
                 )
-                yield from self.cut(step.children, (*outer, *around))
+                yield from self.split(step.children, (*outer, *around))
             elif step.kind in ("assertion", "input", "action"):
                 hoisted = [each for each in steps[at:] if each.kind == "definition"]
                 yield from self._test(step, [*outer, *steps[:at]], hoisted)
@@ -222,7 +222,7 @@ class _TestSplitter:
         }
         for _ in before:
             needed = set(step.uses).union(*(before[at].uses for at in kept))
-            found = _feeding(before, step, needed, variables)
+            found = _dependencies(before, step, needed, variables)
             if found <= kept:
                 break
             kept |= found
@@ -239,7 +239,9 @@ class _TestSplitter:
         return bool(watched)
 
 
-def _feeding(before: Sequence[Step], step: Step, needed: set[str], variables: set[str]) -> set[int]:
+def _dependencies(
+    before: Sequence[Step], step: Step, needed: set[str], variables: set[str]
+) -> set[int]:
     """The positions of the earlier steps that set or change the names that the step needs."""
     found, live = set[int](), set(needed)
     for at in reversed(range(len(before))):

@@ -34,7 +34,7 @@ RETURNS_FUNCTION = r"return (?:async|func|\()"
 
 _DEMO = re.compile(r"\b(?:console\.|assert\b|expect\(|process\.exit|require\.main)")
 _EXPORTED = re.compile(r"(?:module\.)?exports(?:\.(\w+))?")
-_HOLLOW = re.compile(r"\{(?:\s|//.*\n|/\*[^*]*\*/|\.\.\.|throw .*(?i:implement|todo).*\n?)*\}")
+_STUB_BODY = re.compile(r"\{(?:\s|//.*\n|/\*[^*]*\*/|\.\.\.|throw .*(?i:implement|todo).*\n?)*\}")
 _NAMED = re.compile(r"^(?:export |default |async )*(?:function\*?|class|const|let) +([\w$]+)", re.M)
 _OPPOSITES = [("+", "-"), ("+=", "-="), ("&&", "||"), ("===", "!=="), ("==", "!=")]
 _OPPOSITES += [("<", ">="), (">", "<="), ("*", "/"), ("true", "false")]
@@ -61,7 +61,7 @@ def _statement(node: Node) -> Statement:
         bound(inner) | {name},
         free(node),
         tuple(_signatures(name, definition)),
-        bool(_HOLLOW.fullmatch(text_of(field(definition, "body")))),
+        bool(_STUB_BODY.fullmatch(text_of(field(definition, "body")))),
     )
 
 

@@ -36,7 +36,7 @@ class Statement:
     uses: frozenset[str] = frozenset()
     """Names that it takes from outside itself."""
     signatures: tuple[Signature, ...] = ()
-    hollow: bool = False
+    is_stub: bool = False
     """Whether it is a definition whose body is still to be written."""
     fault: str = ""
 

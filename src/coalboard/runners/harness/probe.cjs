@@ -22,7 +22,7 @@ async function serve() {
   const tick = () => new Promise(require("node:timers").setImmediate);
   const file = paths.resolve(request.path);
   const realRequire = createRequire(file);
-  let trial;
+  let state;
 
   function plain(value, depth = 0) {
     if (value === undefined) return ["undefined"];
@@ -74,22 +74,22 @@ async function serve() {
     }
     return new Proxy(subject, {
       construct(target, args, heir) {
-        record(trial.calls, label, args);
+        record(state.calls, label, args);
         return Reflect.construct(target, args, heir);
       },
       apply(target, self, args) {
-        if (trial.inside) return Reflect.apply(target, self, args);
-        record(trial.calls, label, args);
-        trial.inside = true;
+        if (state.inside) return Reflect.apply(target, self, args);
+        record(state.calls, label, args);
+        state.inside = true;
         try {
-          if (!trial.falsify) return Reflect.apply(target, self, args);
+          if (!state.falsify) return Reflect.apply(target, self, args);
           const copies = args.map((arg) => (Array.isArray(arg) ? [...arg] : arg));
           return falsified(Reflect.apply(target, self, copies));
         } catch (error) {
-          if (trial.falsify) return null;
+          if (state.falsify) return null;
           throw error;
         } finally {
-          trial.inside = false;
+          state.inside = false;
         }
       },
     });
@@ -99,53 +99,53 @@ async function serve() {
   const EPOCH = 1.7e12;
   const schedule = (repeats, awaited) => (run, delay, ...args) => {
     const wait = Math.max(1, Number(delay) || 0);
-    const timer = { due: trial.now + wait, wait, repeats, awaited, run: () => run(...args) };
-    trial.timers.add(Object.assign(timer, { ref: () => timer, unref: () => timer }));
+    const timer = { due: state.now + wait, wait, repeats, awaited, run: () => run(...args) };
+    state.timers.add(Object.assign(timer, { ref: () => timer, unref: () => timer }));
     return timer;
   };
   const sleep = (delay, value) => new Promise((wake) => setTimeout(wake, delay, value));
   globalThis.setTimeout = schedule(false, false);
   globalThis.setInterval = schedule(true, false);
-  globalThis.clearTimeout = globalThis.clearInterval = (timer) => trial.timers.delete(timer);
+  globalThis.clearTimeout = globalThis.clearInterval = (timer) => state.timers.delete(timer);
   setTimeout[require("node:util").promisify.custom] = sleep;
-  Date.now = () => EPOCH + trial.now;
-  performance.now = () => trial.now;
+  Date.now = () => EPOCH + state.now;
+  performance.now = () => state.now;
   globalThis.Date = new Proxy(Date, {
     construct: (real, args, heir) => Reflect.construct(real, args.length ? args : [Date.now()], heir),
   });
 
   async function drive(promise) {
     let done = false;
-    promise.catch((error) => trial.errors.push(error)).then(() => (done = true));
-    for (await tick(); !trial.errors.length; await tick()) {
-      const timers = [...trial.timers];
+    promise.catch((error) => state.errors.push(error)).then(() => (done = true));
+    for (await tick(); !state.errors.length; await tick()) {
+      const timers = [...state.timers];
       if (done && !timers.some((timer) => timer.awaited)) return;
       if (!timers.length) {
         await Promise.race([promise, new Promise((wake) => process.once("beforeExit", wake))]);
         process.removeAllListeners("beforeExit");
         await tick();
-        if (!done && !trial.timers.size) throw new Error("awaits something that never happens");
+        if (!done && !state.timers.size) throw new Error("awaits something that never happens");
         continue;
       }
       const next = timers.reduce((first, timer) => (timer.due < first.due ? timer : first));
-      trial.now = next.due;
+      state.now = next.due;
       if (next.repeats) next.due += next.wait;
-      else trial.timers.delete(next);
+      else state.timers.delete(next);
       next.run();
     }
-    throw trial.errors[0];
+    throw state.errors[0];
   }
 
-  Math.random = () => (trial.seed = (trial.seed * 48271) % 2147483647) / 2147483647;
+  Math.random = () => (state.seed = (state.seed * 48271) % 2147483647) / 2147483647;
   console.log = console.info = (...args) => {
-    if (trial.printed.length < 999) trial.printed += `${format(...args)}\n`;
+    if (state.printed.length < 999) state.printed += `${format(...args)}\n`;
   };
   console.error = console.warn = () => {};
   process.exit = () => {
     throw new RangeError("the program tried to exit");
   };
-  process.on("unhandledRejection", (error) => trial.errors.push(error));
-  process.on("uncaughtException", (error) => trial.errors.push(error));
+  process.on("unhandledRejection", (error) => state.errors.push(error));
+  process.on("uncaughtException", (error) => state.errors.push(error));
 
   function failure(error) {
     const errors = [];
@@ -175,7 +175,7 @@ async function serve() {
     const loading = program(importer(), module, module.exports, file, paths.dirname(file));
     await drive(loading);
     const evaluate = await loading;
-    trial.loaded = true;
+    state.loaded = true;
     const wrappers = {};
     const scope = {};
     for (const [name, own] of Object.entries(request.names)) {
@@ -187,10 +187,10 @@ async function serve() {
       ...scope,
       require: importer({ ...module.exports, ...scope }),
       setTimeout: schedule(false, true),
-      _see_: (check, ...values) => record(trial.seen, check, values),
+      _see_: (check, ...values) => record(state.seen, check, values),
     };
     const run = evaluate(`(async (${Object.keys(given)}) => {{${probe.code}\n}})`);
-    trial.printed = "";
+    state.printed = "";
     send({ seconds: probe.seconds });
     await drive(run(...Object.values(given)));
   }
@@ -198,10 +198,10 @@ async function serve() {
   globalThis.assert = require("node:assert");
   const globals = new Set(Object.keys(globalThis));
   for (const probe of request.probes) {
-    trial = { falsify: probe.falsify, seen: [], calls: [], errors: [], timers: new Set() };
-    Object.assign(trial, { printed: "", now: 0, seed: 20011, loaded: false });
+    state = { falsify: probe.falsify, seen: [], calls: [], errors: [], timers: new Set() };
+    Object.assign(state, { printed: "", now: 0, seed: 20011, loaded: false });
     const result = await attempt(probe).then(() => ({ end: "returned" }), failure);
-    const { seen, calls, printed, loaded } = trial;
+    const { seen, calls, printed, loaded } = state;
     send({ result: { ...result, seen, calls, printed, loaded } });
     for (const name of Object.keys(globalThis)) if (!globals.has(name)) delete globalThis[name];
   }

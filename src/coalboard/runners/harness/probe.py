@@ -228,21 +228,21 @@ def failure(error: BaseException) -> dict[str, Any]:
 
 
 def attempt(module: types.ModuleType, probe: dict[str, Any], names: dict[str, str]) -> Any:
-    trial, printed = ProbeRun(module, probe["falsify"]), io.StringIO()
+    run, printed = ProbeRun(module, probe["falsify"]), io.StringIO()
     result: dict[str, Any] = {"end": "returned"}
     random.seed(0)
-    with trial.undo, contextlib.redirect_stdout(printed):
+    with run.undo, contextlib.redirect_stdout(printed):
         try:
             for own_name, name in {own: name for name, own in reversed(names.items())}.items():
-                trial.watch(name, own_name)
-            trial.scope.update(trial.module, _see_=trial.see, _settled_=settled)
-            trial.scope.update({n: trial.module[o] for n, o in names.items() if o in trial.module})
-            trial.scope["_program_"] = trial.module
+                run.watch(name, own_name)
+            run.scope.update(run.module, _see_=run.see, _settled_=settled)
+            run.scope.update({n: run.module[o] for n, o in names.items() if o in run.module})
+            run.scope["_program_"] = run.module
             code = compile(probe["code"], "<probe>", "exec", TOP_LEVEL_AWAIT, dont_inherit=True)
-            settled(eval(code, trial.scope))
+            settled(eval(code, run.scope))
         except BaseException as error:
             result = failure(error)
-    return {**result, "seen": trial.seen, "calls": trial.calls, "printed": printed.getvalue()[:999]}
+    return {**result, "seen": run.seen, "calls": run.calls, "printed": printed.getvalue()[:999]}
 
 
 def serve(request: dict[str, Any], probes: list[Any], scale: float) -> Iterator[Any]:

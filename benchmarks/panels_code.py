@@ -21,13 +21,13 @@ from coalboard.domain.execution import Execution, Job, Lab, Limits, Sandbox
 from coalboard.domain.replies import Task, Voice
 from coalboard.domain.rulings import Rigor
 from coalboard.judging.code import rule_on_code
-from coalboard.judging.code.probes import ProbeRunner
 from coalboard.judging.code.results import TestRun, run_tests
 from coalboard.judging.code.ruling import read_replies
 from coalboard.judging.panels.audit import audit_panel
 from coalboard.judging.panels.format import Panel as AuditPanel
 from coalboard.replies import parse_reply
 from coalboard.run import Workbench
+from coalboard.runners.probes import ProbeRunner
 from coalboard.sandbox import open_sandbox
 
 CODE_FILES = ("code-mixed", "code-weak")

@@ -19,25 +19,17 @@ _FORMS = {
     "python": {"list": "[%s]", "tuple": "(%s)", "set": "{%s}", "dict": "{%s}"},
     "javascript": {"list": "[%s]", "tuple": "[%s]", "set": "new Set([%s])", "dict": "{%s}"},
 }
-_WRITABLE = frozenset(
-    {
-        "list",
-        "tuple",
-        "set",
-        "dict",
-        "pair",
-        "keyword",
-        "bytes",
-        "bigint",
-        "undefined",
-        *_EXACT_NUMBERS,
-    }
-)
+ATOMS = frozenset({"bytes", "bigint", "undefined", *_EXACT_NUMBERS})
+"""The kinds of box that stand for one value, and whose items are not parts of it."""
+_WRITABLE = frozenset({"list", "tuple", "set", "dict", "pair", "keyword", *ATOMS})
 
 
 @dataclass(frozen=True)
 class Box:
-    """Anything but a scalar: a `list`, a `dict` of `pair`s, a `Decimal` with its digits."""
+    """Any value but a scalar, such as a `list`, a `dict` of `pair`s or a `Decimal` of digits.
+
+    A call is a box too: its kind is the function's name, and its items are the arguments.
+    """
 
     kind: str
     items: tuple["Value", ...] = ()
@@ -49,7 +41,12 @@ UNDEFINED = Box("undefined")
 
 
 def box(kind: str, items: Iterable[Value]) -> Box:
+    """A box of the items, sorted if their order has no meaning."""
     return Box(kind, tuple(sorted(items, key=repr) if kind in _UNORDERED else items))
+
+
+def kind_of(value: Value) -> str:
+    return value.kind if isinstance(value, Box) else type(value).__name__
 
 
 def from_wire(data: object, depth: int = 0) -> Value:
@@ -114,7 +111,7 @@ def _same_number(a: float | Fraction, b: float | Fraction) -> bool:
     try:
         if a % 1 == 0 and b % 1 == 0 and (isinstance(a, int) or isinstance(b, int)):
             return False
-        # Rounding noise passes; a lost cent in a billion does not.
+        # The absolute limit keeps large amounts that differ by a cent apart.
         near = math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12) and abs(float(a - b)) < 1e-4
         return near or math.isclose(a, b, rel_tol=1e-14)
     except OverflowError:
@@ -131,7 +128,7 @@ def walk(value: Value) -> Iterator[Value]:
 def is_writable(value: Value) -> bool:
     """Whether `write` gives source that makes this value again."""
     boxes = [part for part in walk(value) if isinstance(part, Box)]
-    # These are written unquoted, and a program may have made them up.
+    # These are written without quotes, so a program could smuggle code into them.
     bare = (item for part in boxes if part.kind in ("keyword", "bigint") for item in part.items[:1])
     return all(part.kind in _WRITABLE for part in boxes) and all(
         re.fullmatch(r"-?\w+", str(item)) for item in bare

@@ -1,14 +1,13 @@
 """Runs programs on the same inputs, and groups those that behave alike."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from coalboard.judging.code.inputs import Input, simplifications, size
-from coalboard.judging.code.probes import ProbeResult, ProbeRunner, Program
 from coalboard.languages.solutions import SolutionLanguage
 from coalboard.languages.values import UNDEFINED, Box, Value, is_opaque, same, write
+from coalboard.runners.probes import ProbeResult, ProbeRunner, Program
 
-_REJECTIONS = frozenset({"KeyError", "ValueError"})
 _SHRINK_ROUNDS = 4
 _SHRINK_WIDTH = 40
 
@@ -18,16 +17,11 @@ class InputResult:
     """What one program did with one input."""
 
     outcome: ProbeResult
-    value: Value = None
+    value: Value
 
     @property
     def returned(self) -> bool:
-        return self.outcome.end == "returned"
-
-    def agrees(self, other: "InputResult", language: SolutionLanguage) -> bool:
-        if self.returned and other.returned:
-            return same(self.value, other.value, language)
-        return self.returned == other.returned
+        return self.outcome.returned
 
     def describe(self, language: SolutionLanguage) -> str:
         return f"gives {write(self.value, language)}" if self.returned else self.outcome.trouble
@@ -44,17 +38,10 @@ class ComparisonRow:
 
 @dataclass(frozen=True)
 class ComparisonTable:
-    """What each program, known by its position, did with each input, the simplest first."""
+    """What each program did with each input. The simplest input comes first."""
 
     rows: tuple[ComparisonRow, ...]
     language: SolutionLanguage
-
-    def renumbered(self, numbers: Sequence[int]) -> "ComparisonTable":
-        rows = (
-            replace(row, results=dict(zip(numbers, row.results.values(), strict=True)))
-            for row in self.rows
-        )
-        return ComparisonTable(tuple(rows), self.language)
 
     def differences(self, a: int, b: int) -> list[ComparisonRow]:
         """The ordinary inputs on which two programs differ."""
@@ -75,6 +62,7 @@ class ComparisonTable:
         return sum(row.results[a].returned and self._agree(row, a, b) for row in plain)
 
     def camps(self, programs: Sequence[int]) -> list[list[int]]:
+        """The programs in groups that do not differ on any ordinary input."""
         camps: list[list[int]] = []
         for program in programs:
             home = next((camp for camp in camps if not self.differences(camp[0], program)), None)
@@ -85,34 +73,31 @@ class ComparisonTable:
         return camps
 
     def _agree(self, row: ComparisonRow, a: int, b: int) -> bool:
-        return row.results[a].agrees(row.results[b], self.language)
+        first, second = row.results[a], row.results[b]
+        if first.returned and second.returned:
+            return same(first.value, second.value, self.language)
+        return first.returned == second.returned
 
 
 def compare(
-    runner: ProbeRunner, programs: Sequence[Program], inputs: Sequence[Input]
+    runner: ProbeRunner, programs: Mapping[int, Program], inputs: Sequence[Input]
 ) -> ComparisonTable:
-    """Runs every program on every input, and returns the table of results."""
-    inputs = sorted(inputs, key=lambda each: (not each.ordinary or each.large, _size(each)))
-    runs = runner.run(programs, [each.probe(runner.language) for each in inputs])
+    """Runs each of the numbered programs on every input, and returns the table of results."""
+    inputs = sorted(inputs, key=lambda each: (each.expendable, _size(each)))
+    runs = runner.run(list(programs.values()), [each.probe(runner.language) for each in inputs])
     columns = [_results(outcomes) for outcomes in runs]
-    strict = {at for at, run in enumerate(runs) if 2 * sum(map(_rejects, run)) > len(run)}
+    # A program that rejects most inputs cannot by itself put one outside the domain.
+    strict = {at for at, run in enumerate(runs) if 2 * sum(r.rejected for r in run) > len(run)}
     rows = []
     for given, results in zip(inputs, zip(*columns, strict=True), strict=False):
-        rejecting = {at for at, result in enumerate(results) if _rejects(result.outcome)}
-        # A program that turns most inputs down cannot by itself put one outside the domain.
+        if all(is_opaque(result.value) for result in results):
+            continue
+        rejecting = {at for at, result in enumerate(results) if result.outcome.rejected}
         invalid = len(rejecting) > 1 or bool(rejecting - strict)
         misused = len(given.calls) > 1 and not all(result.returned for result in results)
-        if not all(is_opaque(result.value) for result in results):
-            ordinary = given.ordinary and not (
-                invalid or misused or _is_inconclusive(given, results)
-            )
-            rows.append(ComparisonRow(given, dict(enumerate(results)), ordinary))
+        ordinary = given.ordinary and not (invalid or misused or _is_inconclusive(given, results))
+        rows.append(ComparisonRow(given, dict(zip(programs, results, strict=True)), ordinary))
     return ComparisonTable(tuple(sorted(rows, key=lambda row: _size(row.input))), runner.language)
-
-
-def _rejects(outcome: ProbeResult) -> bool:
-    """True if the program refused the input on purpose, and did not just crash on it."""
-    return outcome.end == "refused" or not _REJECTIONS.isdisjoint(outcome.errors)
 
 
 def _size(given: Input) -> tuple[int, list[tuple[float, str]]]:
@@ -120,6 +105,7 @@ def _size(given: Input) -> tuple[int, list[tuple[float, str]]]:
 
 
 def _results(outcomes: Sequence[ProbeResult]) -> list[InputResult]:
+    """One program's results. If it never returns a value, its output or arguments stand in."""
     returned = [tuple(v for c, seen in each.seen if c == 0 for v in seen) for each in outcomes]
     works_in_place = all(value in (None, UNDEFINED) for values in returned for value in values)
     results = []
@@ -142,16 +128,16 @@ def _is_inconclusive(given: Input, results: Sequence[InputResult]) -> bool:
 
 def shrink(
     runner: ProbeRunner,
-    programs: Sequence[Program],
+    pair: Mapping[int, Program],
     row: ComparisonRow,
     covers: Callable[[Box], bool],
 ) -> ComparisonRow:
-    """The simplest ordinary input near this one on which the first two programs still differ."""
+    """The simplest ordinary input near this one on which the two programs still differ."""
     for _ in range(_SHRINK_ROUNDS if len(row.input.calls) == 1 else 0):
         call = row.input.calls[0]
         simpler = [c for c in set(simplifications(call)) if size(c) < size(call) and covers(c)]
         inputs = [Input((each,)) for each in sorted(simpler, key=size)[:_SHRINK_WIDTH]]
-        differences = compare(runner, programs, inputs).differences(0, 1)
+        differences = compare(runner, pair, inputs).differences(*pair)
         if not differences:
             break
         row = differences[0]

@@ -19,8 +19,8 @@ def brief(text: str) -> str:
 
 
 def failure(ranking: CandidateRanking, run: TestRun, at: int) -> str:
-    observed = run.test.observed(run.outcomes[at], ranking.runner.language)
-    return f"`{brief(run.test.headline)}`: it {brief(observed)}"
+    """The test's assertion, and what the candidate did in its place."""
+    return f"`{brief(run.test.headline)}`: it {brief(run.observed(at, ranking.language))}"
 
 
 def smallest_difference(grader: CandidateGrader) -> ComparisonRow | None:
@@ -29,25 +29,24 @@ def smallest_difference(grader: CandidateGrader) -> ComparisonRow | None:
     leaders = [camp[0] for camp in (*grader.rivals, *grader.other_camps)]
     for rival in leaders:
         if rows := ranking.table.differences(winner, rival):
-            pair = [ranking.candidates[at].program for at in (winner, rival)]
+            pair = ranking.programs([winner, rival])
             smallest = shrink(ranking.runner, pair, rows[0], ranking.covers)
             if smallest is rows[0]:
                 return smallest
-            programs = [ranking.candidates[at].program for at in ranking.finalists]
-            table = compare(ranking.runner, programs, [smallest.input])
-            return next(
-                iter(table.renumbered(ranking.finalists).differences(winner, rival)), rows[0]
-            )
-    unusual_differences = (
-        row
-        for at in (*leaders, *grader.camp)
-        for row in ranking.table.unusual_differences(winner, at)
-    )
-    return next(unusual_differences, None)
+            table = compare(ranking.runner, ranking.programs(ranking.finalists), [smallest.input])
+            return next(iter(table.differences(winner, rival)), rows[0])
+    return _unusual_difference(grader, [*leaders, *grader.camp])
+
+
+def _unusual_difference(grader: CandidateGrader, others: list[int]) -> ComparisonRow | None:
+    table = grader.ranking.table
+    rows = (row for at in others for row in table.unusual_differences(grader.winner, at))
+    return next(rows, None)
 
 
 def camps(grader: CandidateGrader, row: ComparisonRow | None) -> tuple[Camp, ...]:
-    ranking, language = grader.ranking, grader.ranking.runner.language
+    """Every camp, the best first, with its result on the `row` and its shortcomings."""
+    ranking, language = grader.ranking, grader.ranking.language
     found = []
     for members in ranking.camps:
         notes = []
@@ -65,10 +64,10 @@ def camps(grader: CandidateGrader, row: ComparisonRow | None) -> tuple[Camp, ...
 
 
 def excluded_camps(ranking: CandidateRanking, members: list[int]) -> list[Camp]:
+    """A camp for each distinct program among candidates that were not ranked."""
     by_program: dict[str, list[int]] = {}
-    for at in sorted(
-        members, key=lambda at: (not ranking.ran(at), len(ranking.failed_examples(at)))
-    ):
+    order = {at: (not ranking.ran(at), len(ranking.failed_examples(at))) for at in members}
+    for at in sorted(members, key=order.__getitem__):
         by_program.setdefault(ranking.candidates[at].fingerprint, []).append(at)
     return [_camp(ranking, each, _shortcomings(ranking, each[0])) for each in by_program.values()]
 
@@ -80,7 +79,7 @@ def _camp(ranking: CandidateRanking, members: list[int], notes: list[str]) -> Ca
 
 def _shortcomings(ranking: CandidateRanking, at: int) -> list[str]:
     if not ranking.ran(at):
-        return [f"it {brief(ranking.runs[0].outcomes[at].trouble)}"]
+        return [f"it {brief(ranking.loads[at].trouble)}"]
     if at in ranking.hard_coded:
         return ["it hard-codes the task's examples"]
     failed = ranking.failed_examples(at) or ranking.refutations(at)
@@ -89,7 +88,8 @@ def _shortcomings(ranking: CandidateRanking, at: int) -> list[str]:
 
 
 def dispute(grader: CandidateGrader, row: ComparisonRow | None) -> str:
-    ranking, language = grader.ranking, grader.ranking.runner.language
+    """The question that would settle the disagreement, as `Verdict.dispute` holds it."""
+    ranking, language = grader.ranking, grader.ranking.language
     if missed := ranking.failed_examples(grader.winner):
         return f"Is the task's example right? {failure(ranking, missed[0], grader.winner)}."
     if row and (grader.other_camps or grader.grade.status != "verified"):
@@ -103,6 +103,7 @@ def dispute(grader: CandidateGrader, row: ComparisonRow | None) -> str:
 
 
 def evidence(grader: CandidateGrader) -> Evidence:
+    """The findings, the checks that were run on the winner, and what went unchecked."""
     ranking = grader.ranking
     own = ranking.hazards[grader.winner]
     checks = (*_test_checks(grader), *_behaviour_checks(grader), *own.checks)
@@ -111,7 +112,7 @@ def evidence(grader: CandidateGrader) -> Evidence:
 
 def findings(ranking: CandidateRanking, winner: int) -> tuple[Finding, ...]:
     """The findings against all candidates. A path tells whether one is about the answer."""
-    suffix = reader_of(ranking.runner.language).SUFFIX
+    suffix = reader_of(ranking.language).SUFFIX
     own = (replace(each, path=f"answer{suffix}") for each in ranking.hazards[winner].findings)
     others = (
         replace(each, path=f"rejected/{each.path}", claim=f"In a losing candidate: {each.claim}")
@@ -147,7 +148,7 @@ def _test_checks(grader: CandidateGrader) -> Iterator[Check]:
             kind,
             "passed" if not failed or (unbacked and len(passed) > len(failed)) else "failed",
             summary,
-            language=ranking.runner.language,
+            language=ranking.language,
             code=clip("\n".join(run.test.text for run in (*failed, *passed)[:_SHOWN]), 4000),
             output="\n".join(failure(ranking, run, winner) for run in failed[:_SHOWN]),
         )
@@ -155,7 +156,8 @@ def _test_checks(grader: CandidateGrader) -> Iterator[Check]:
 
 def _behaviour_checks(grader: CandidateGrader) -> Iterator[Check]:
     ranking = grader.ranking
-    if rows := sum(row.ordinary for row in ranking.table.rows) * (len(ranking.finalists) > 1):
+    rows = sum(row.ordinary for row in ranking.table.rows)
+    if rows and len(ranking.finalists) > 1:
         programs = counted(ranking.voices(ranking.finalists), "distinct program")
         alike = f"{grader.voices} behave as the answer does"
         summary = f"Ran {programs} on {counted(rows, 'input')}: {alike}"
@@ -167,27 +169,22 @@ def _behaviour_checks(grader: CandidateGrader) -> Iterator[Check]:
 
 
 def _gaps(grader: CandidateGrader) -> Iterator[str]:
-    ranking, winner, language = grader.ranking, grader.winner, grader.ranking.runner.language
-    unusual_differences = (
-        row for at in grader.camp for row in ranking.table.unusual_differences(winner, at)
-    )
-    if difference := next(unusual_differences, None):
+    ranking, winner, language = grader.ranking, grader.winner, grader.ranking.language
+    if difference := _unusual_difference(grader, grader.camp):
         call = brief(difference.input.written(language))
         yield f"Inputs on which the task is silent and the programs differ, such as `{call}`"
-    differences = (
-        row for camp in grader.rivals for row in ranking.table.differences(winner, camp[0])
-    )
-    if grader.grade.status == "verified" and (split := next(differences, None)):
-        yield f"`{brief(split.input.written(language))}`: only a majority of the programs agree"
+    rows = [row for camp in grader.rivals for row in ranking.table.differences(winner, camp[0])]
+    if grader.grade.status == "verified" and rows:
+        yield f"`{brief(rows[0].input.written(language))}`: only a majority of the programs agree"
     if not ranking.inputs:
         yield "New inputs: none could be made for these parameters"
     for run in ranking.task_runs:
-        if winner not in run.passed | run.failed:
+        if winner not in run.decided:
             yield f"The task's {failure(ranking, run, winner)}"
-    if unused := [run for run in ranking.seat_runs if winner not in run.passed | run.failed]:
+    if unused := [run for run in ranking.seat_runs if winner not in run.decided]:
         first, outcome = brief(unused[0].test.headline), unused[0].outcomes[winner]
-        why = "shows nothing of the answer" if outcome.end == "returned" else brief(outcome.trouble)
+        why = "shows nothing of the answer" if outcome.returned else brief(outcome.trouble)
         yield f"{counted(len(unused), 'test')} that could not be used: `{first}` {why}"
-    for at in ranking.everyone:
-        if (outcome := ranking.runs[0].outcomes[at]).inconclusive:
+    for at, outcome in enumerate(ranking.loads):
+        if outcome.inconclusive:
             yield f"The code of {', '.join(ranking.seats([at]))}: it {brief(outcome.trouble)}"

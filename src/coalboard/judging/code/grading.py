@@ -23,11 +23,16 @@ class CandidateGrade:
 
 
 class CandidateGrader:
+    """Grades the winner, which is the best member of the best camp."""
+
     def __init__(self, ranking: CandidateRanking, minimum: CodeMinimum) -> None:
         self.ranking, self.minimum = ranking, minimum
         self.camp, *self.other_camps = ranking.camps
         self.winner = self.camp[0]
         self.voices = ranking.voices(self.camp)
+        self.program = ranking.candidates[self.winner].program
+        self.peers = [at for at in self.camp if ranking.voices([self.winner, at]) == 2]
+        """The members of its camp that are not copies of it."""
         self.mutation: Mutation | None = None
 
     @cached_property
@@ -38,7 +43,7 @@ class CandidateGrader:
             run
             for run in self.ranking.seat_runs
             if self.ranking.is_unseen(run, self.winner)
-            and self.winner in run.passed | run.failed
+            and self.winner in run.decided
             and not shown.issuperset(run.calls)
         ]
 
@@ -46,8 +51,7 @@ class CandidateGrader:
     def unseen_passes(self) -> list[TestRun]:
         """The unseen tests that the winner passes, and that could have failed."""
         passed = [run for run in self.unseen_runs if self.winner in run.passed]
-        program = self.ranking.candidates[self.winner].program
-        return able_to_fail(self.ranking.runner, program, passed)
+        return able_to_fail(self.ranking.runner, self.program, passed)
 
     @property
     def unseen_failures(self) -> list[TestRun]:
@@ -69,6 +73,7 @@ class CandidateGrader:
         return bool(differences) and not any(row.results[other].returned for row in differences)
 
     def _refuting(self, other: int) -> list[TestRun]:
+        """The examples and backed tests that the other candidate fails and the winner passes."""
         failed = (*self.ranking.failed_examples(other), *self.ranking.refutations(other))
         return [run for run in failed if self.winner in run.passed]
 
@@ -83,82 +88,66 @@ class CandidateGrader:
         return any(not row.results[self.winner].returned for row in differences)
 
     @cached_property
-    def compared(self) -> int:
-        """On how many inputs the nearest distinct program in its camp gave the same value."""
-        ranking, winner = self.ranking, self.winner
-        return max(
-            (
-                ranking.table.agreements(winner, other)
-                + sum({winner, other} <= run.passed for run in ranking.runs)
-                for other in self.camp
-                if ranking.voices([winner, other]) == 2
-            ),
-            default=0,
-        )
-
-    @cached_property
     def grade(self) -> CandidateGrade:
-        return self._refuted() or self._disputed() or self._short_of_minimum() or self._verified()
-
-    def _refuted(self) -> CandidateGrade | None:
-        ranking, winner = self.ranking, self.winner
-        if missed := ranking.failed_examples(winner):
+        if missed := self.ranking.failed_examples(self.winner):
             example = f"`{clip(missed[0].test.headline, 120)}`"
-            if self.voices > 1 and 2 * len(missed) <= len(ranking.task_runs):
+            if self.voices > 1 and 2 * len(missed) <= len(self.ranking.task_runs):
                 agreed = f"{self.voices} distinct programs agree with each other"
                 return CandidateGrade("contested", f"{agreed}, but not with the task's {example}.")
-            return CandidateGrade(
-                "unverified", f"The best candidate fails the task's own {example}."
-            )
-        passes = any(winner in run.passed for run in ranking.runs)
-        if not passes and any(winner in run.failed for run in ranking.runs):
-            return CandidateGrade("unverified", "The best candidate fails every test.")
-        if not (
-            passes or ranking.table.agreements(winner, winner) or ranking.hazards[winner].checks
-        ):
-            return CandidateGrade(
-                "unverified", "No test, example or second program could check it."
-            )
+            reason = f"The best candidate fails the task's own {example}."
+            return CandidateGrade("unverified", reason)
+        if why := self._why_unverified():
+            return CandidateGrade("unverified", why)
+        if why := self._why_contested():
+            return CandidateGrade("contested", why)
+        if why := self._why_doubtful():
+            return CandidateGrade("supported", why)
+        if (short := self._voices_short()) > 0:
+            reason = f"It is unrefuted, but {self._why_few_voices()}."
+            return CandidateGrade("supported", reason, one_voice_short=short == 1)
+        if lack := self._missing_evidence():
+            reason = f"It is unrefuted, but {lack}."
+            return CandidateGrade("supported", reason, one_voice_short=not self.unseen_passes)
+        passes = f"It passes {counted(len(self.unseen_passes), 'test')} that its author never saw"
+        reason = f"{passes}, and {self.voices} distinct programs behave alike."
+        return CandidateGrade("verified", reason)
+
+    def _why_unverified(self) -> str | None:
+        ranking, winner = self.ranking, self.winner
+        if any(winner in run.passed for run in ranking.runs):
+            return None
+        if any(winner in run.failed for run in ranking.runs):
+            return "The best candidate fails every test."
+        if not (ranking.table.agreements(winner, winner) or ranking.hazards[winner].checks):
+            return "No test, example or second program could check it."
         return None
 
-    def _disputed(self) -> CandidateGrade | None:
+    def _why_contested(self) -> str | None:
         ranking = self.ranking
         if any(ranking.voices(camp) >= self.voices for camp in self.rivals):
-            return CandidateGrade(
-                "contested", "The candidates behave differently, and no test decides."
-            )
+            return "The candidates behave differently, and no test decides."
         for camp in self.other_camps:
             testers = self._testers_against(camp[0])
             if testers and ranking.voices(camp) > self.voices + testers:
-                return CandidateGrade(
-                    "contested", "A test favours it, but most programs behave otherwise."
-                )
+                return "A test favours it, but most programs behave otherwise."
         against = ranking.refutations(self.winner)
         against += [run for run in self.unseen_failures if run.test.seconded]
         if against:
-            test = f"`{clip(against[0].test.headline, 120)}`"
-            return CandidateGrade("contested", f"It fails {test}, which two seats stand behind.")
+            return (
+                f"It fails `{clip(against[0].test.headline, 120)}`, which two seats stand behind."
+            )
         return None
 
-    def _short_of_minimum(self) -> CandidateGrade | None:
+    def _why_doubtful(self) -> str | None:
+        """What holds the winner at `supported` however many programs agree, if anything does."""
         if findings := self.ranking.hazards[self.winner].findings:
             open_finding = f"it has an open {findings[0].category} finding ({findings[0].rule})"
-            return CandidateGrade("supported", f"It is the best candidate, but {open_finding}.")
+            return f"It is the best candidate, but {open_finding}."
         if doubt := self._doubtful_run():
-            return CandidateGrade(
-                "supported", f"It is the best candidate, but on some input it {doubt}."
-            )
+            return f"It is the best candidate, but on some input it {doubt}."
         for run, why in self._decisive_failures():
-            return CandidateGrade("supported", f"It fails `{clip(run.test.headline, 120)}`, {why}.")
-        lacks, voices_short = self._missing_evidence(), self._voices_short()
-        if voices_short > 0:
-            reason = f"It is unrefuted, but {self._why_few_voices()}."
-            return CandidateGrade("supported", reason, one_voice_short=voices_short == 1)
-        if lacks:
-            return CandidateGrade(
-                "supported", f"It is unrefuted, but {lacks}.", not self.unseen_passes
-            )
-        return self._unproven_by_mutation()
+            return f"It fails `{clip(run.test.headline, 120)}`, {why}."
+        return None
 
     def _decisive_failures(self) -> Iterator[tuple[TestRun, str]]:
         """The failed tests that a majority cannot outvote, each with the reason."""
@@ -175,16 +164,16 @@ class CandidateGrader:
             if run.outcomes[winner].crashed and run.test.seats & authors:
                 yield run, "by crashing on an input that the task covers"
 
-    def _doubtful_run(self) -> str:
+    def _doubtful_run(self) -> str | None:
         """Describes a run that bars `verified`, such as one that lacked an import, if any."""
         ranking, winner = self.ranking, self.winner
-        runs = [(t.outcomes[winner], bool(t.passed)) for t in ranking.runs]
+        runs = [(ranking.loads[winner], False)]
+        runs += [(run.outcomes[winner], bool(run.passed)) for run in ranking.runs]
         for row in ranking.table.rows:
-            runs.append(
-                (row.results[winner].outcome, any(r.returned for r in row.results.values()))
-            )
+            others_ran = any(result.returned for result in row.results.values())
+            runs.append((row.results[winner].outcome, others_ran))
         for outcome, others_ran in runs:
-            unknown = outcome.line and outcome.undefined not in ranking.text
+            unknown = outcome.line and outcome.undefined and outcome.undefined not in ranking.text
             if unknown or (outcome.inconclusive and others_ran):
                 return clip(outcome.trouble, 160)
         # The empty input is ordinary only where the task or a backed test speaks of it.
@@ -192,27 +181,24 @@ class CandidateGrader:
             outcome, (call, *later) = row.results[winner].outcome, row.input.calls
             if row.ordinary and outcome.crashed and not later and call.items in _EMPTY:
                 return f"{clip(outcome.trouble, 160)} (an empty one)"
-        return ""
+        return None
 
     def _voices_short(self) -> int:
+        """How many more distinct programs the winner's camp needs."""
         ranking, minimum = self.ranking, self.minimum
         needed = [minimum.voices]
         for camp in self.rivals:
             # A rival that handles an input on which the winner crashes takes one more voice.
-            argued = self._handles_more_inputs(camp[0])
-            needed.append(
-                max(ranking.voices(camp) + minimum.lead + argued, 2 * ranking.voices(camp))
-            )
+            lead = minimum.lead + self._handles_more_inputs(camp[0])
+            needed += [ranking.voices(camp) + lead, 2 * ranking.voices(camp)]
         # One seat's tests can pick the winner, but may be wrong: they verify only a majority.
         doubted = (camp for camp in self.other_camps if self._testers_against(camp[0]) == 1)
         needed += [ranking.voices(camp) + 1 for camp in doubted]
-        if all(ranking.table.unusual_differences(self.winner, other) for other in self._peers):
-            needed.append(3 if self._peers else 0)
+        # A lone peer that differs from the winner on unusual inputs is too weak a witness.
+        differences = (ranking.table.unusual_differences(self.winner, at) for at in self.peers)
+        if self.peers and all(differences):
+            needed.append(3)
         return max(needed) - self.voices
-
-    @property
-    def _peers(self) -> list[int]:
-        return [at for at in self.camp if self.ranking.voices([self.winner, at]) == 2]
 
     def _why_few_voices(self) -> str:
         if self.voices == 1:
@@ -226,41 +212,29 @@ class CandidateGrader:
             return "as many programs behave otherwise, and only one seat's tests say that they err"
         return "the one program that backs it differs from it on unusual inputs"
 
-    def _missing_evidence(self) -> str:
-        minimum = self.minimum
+    def _missing_evidence(self) -> str | None:
+        """The first minimum of tests or inputs that the winner misses, as a clause."""
+        ranking, minimum = self.ranking, self.minimum
+        passes, failures = len(self.unseen_passes), len(self.unseen_failures)
         calls = {call for run in self.unseen_passes for call in run.calls}
         if not calls:
             return "it passed no test that its author never saw and that could have failed"
-        if max(len(calls), len(self.unseen_passes)) < minimum.unseen_calls:
+        if max(len(calls), passes) < minimum.unseen_calls:
             return f"this rigor needs {minimum.unseen_calls} tests that its author never saw"
-        if len(self.unseen_passes) * self.voices <= minimum.failure_weight * len(
-            self.unseen_failures
-        ):
-            return f"it fails {counted(len(self.unseen_failures), 'test')} by other seats"
-        if self.compared < minimum.compared_inputs:
+        if passes * self.voices <= minimum.failure_weight * failures:
+            return f"it fails {counted(failures, 'test')} by other seats"
+        if max(map(self._agreements, self.peers), default=0) < minimum.compared_inputs:
             return "it could be compared with a second program on too few inputs"
-        if any(self.winner not in run.passed for run in self.ranking.task_runs):
+        if any(self.winner not in run.passed for run in ranking.task_runs):
             return "one of the task's own checks could not be run"
-        return ""
+        if minimum.mutants_caught:
+            tests = [run.test for run in ranking.runs if self.winner in run.passed]
+            self.mutation = found = mutate(ranking.runner, self.program, tests, ranking.inputs)
+            if found.share < minimum.mutants_caught:
+                return f"the tests caught only {found.caught} of {found.faulty} mutants"
+        return None
 
-    def _unproven_by_mutation(self) -> CandidateGrade | None:
-        if not self.minimum.mutants_caught:
-            return None
-        ranking = self.ranking
-        tests = [run.test for run in ranking.runs if self.winner in run.passed]
-        program = ranking.candidates[self.winner].program
-        self.mutation = mutate(ranking.runner, program, tests, ranking.inputs)
-        if self.mutation.share >= self.minimum.mutants_caught:
-            return None
-        caught = f"{self.mutation.caught} of {self.mutation.faulty}"
-        return CandidateGrade(
-            "supported", f"It is unrefuted, but the tests caught only {caught} mutants."
-        )
-
-    def _verified(self) -> CandidateGrade:
-        tests = counted(len(self.unseen_passes), "test")
-        return CandidateGrade(
-            "verified",
-            f"It passes {tests} that its author never saw, "
-            f"and {self.voices} distinct programs behave alike.",
-        )
+    def _agreements(self, other: int) -> int:
+        """On how many generated inputs and tests the other program does as the winner does."""
+        tests = sum({self.winner, other} <= run.passed for run in self.ranking.runs)
+        return self.ranking.table.agreements(self.winner, other) + tests

@@ -1,15 +1,15 @@
 """Tells the inputs that a task plainly covers from those on which it is silent.
 
 Correct programs may differ on an empty list or a negative count that the task never mentions.
-An input is ordinary if each unusual trait of it shows in a trusted call. The empty input also
-is if the task names it, or programs that all crash on it would be verified.
+An input is ordinary if each of its traits shows in a trusted call. An empty input is ordinary
+too if the task mentions one, since programs that all crash on it would otherwise be verified.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
 
-from coalboard.languages.values import Box, Value, walk
+from coalboard.languages.values import Box, Value, kind_of, walk
 
 _NAMES_EMPTY = re.compile(r"(?<!non-)(?<!not )(?<!never )\bempty", re.IGNORECASE)
 _FREE_TEXT = re.compile(r"[A-Za-z ,.!?']*")
@@ -30,6 +30,7 @@ class InputDomain:
         return _magnitude(call) > self._largest
 
     def covers(self, call: Box) -> bool:
+        """True if the call is ordinary."""
         if call in self._trusted:
             return True
         unseen = {trait for _, trait in set(_call_traits(call)) - self._seen} - self._named
@@ -56,13 +57,14 @@ def _call_traits(call: Box) -> Iterator[tuple[str, str]]:
 
 
 def _extent(value: Value) -> float | None:
+    """A number itself, or the length of a collection."""
     if isinstance(value, Box):
         return len(value.items)
     return value if isinstance(value, int | float) else None
 
 
 def _traits(value: Value) -> Iterator[str]:
-    yield value.kind if isinstance(value, Box) else type(value).__name__
+    yield kind_of(value)
     if isinstance(value, int | float) and not isinstance(value, bool):
         yield from ["negative"] * (value < 0) + ["zero"] * (value == 0)
     elif isinstance(value, str):

@@ -2,26 +2,20 @@
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from coalboard.judging.code.input_domain import InputDomain
-from coalboard.judging.code.probes import INPUT_SECONDS, Probe
+from coalboard.judging.code.results import TestRun
 from coalboard.languages.solutions import SolutionLanguage, reader_of
 from coalboard.languages.solutions.parts import Signature
-from coalboard.languages.values import Box, Value, box, is_writable, walk, write
+from coalboard.languages.solutions.samples import sample_calls
+from coalboard.languages.values import ATOMS, Box, Value, box, is_writable, kind_of, walk, write
+from coalboard.runners.probes import Probe
 
 _ORDINARY, _UNUSUAL, _SEQUENCES, _DRAWS = 60, 25, 30, 300
 _MAX_SEED_CHARACTERS = 600
-_SAMPLES: dict[str, tuple[Value, ...]] = {
-    "int": (3, 1, 12),
-    "float": (2.5, 1.0, 0.25),
-    "str": ("abc", "a", "Hello world"),
-    "bool": (True, False, True),
-    "bytes": tuple(Box("bytes", (text,)) for text in ("abc", "a", "hello")),
-}
-_LEAVES = frozenset({"bytes", "bigint", "undefined", "Decimal", "Fraction"})
-_GUESSES = ("int", "str", "list[int]")
+_INPUT_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,41 +23,43 @@ class Input:
     calls: tuple[Box, ...]
     """One call of a function, or a constructor's call and then calls of its methods."""
     ordinary: bool = True
+    """Whether the task plainly covers the input."""
     large: bool = False
     commands: frozenset[str] = frozenset()
     """The methods whose results no test looks at, so that programs may return what they like."""
+
+    @property
+    def expendable(self) -> bool:
+        """Whether a program that has proved slow may skip the input."""
+        return self.large or not self.ordinary
 
     def written(self, language: SolutionLanguage) -> str:
         first, *rest = (_written(call, language) for call in self.calls)
         return "; ".join([first, *(f".{call.partition('.')[2]}" for call in rest)])
 
     def probe(self, language: SolutionLanguage) -> Probe:
+        """A probe that reports the results as check 0, and a function's arguments as check 1."""
         reader, (first, *rest) = reader_of(language), self.calls
+        assign = reader.ASSIGN.format
         if rest:
-            made = reader.CONSTRUCT.format(_written(first, language))
-            lines = [reader.ASSIGN.format("_it_", made)]
+            lines = [assign("_it_", reader.CONSTRUCT.format(_written(first, language)))]
             for call in rest:
                 result = reader.AWAITED.format(f"_it_.{_written(call, language).partition('.')[2]}")
                 lines.append(f"{result};" if call.kind in self.commands else f"_see_(0, {result});")
         else:
-            # A function that works in place shows its result in its arguments.
-            name = reader.ASSIGN.format
-            held = [value for value in first.items if not _is_keyword(value)]
-            lines = [name(f"_{at}_", write(value, language)) for at, value in enumerate(held)]
-            names = [f"_{at}_" for at in range(len(held))]
-            keywords = [_argument(value, language) for value in first.items if _is_keyword(value)]
-            result = reader.AWAITED.format(f"{first.kind}({', '.join(names + keywords)})")
-            lines += [f"_see_(0, {result});", f"_see_(1, [{', '.join(names)}]);"]
-        return Probe("\n".join(lines), INPUT_SECONDS, expendable=not self.ordinary or self.large)
-
-
-def _is_keyword(value: Value) -> bool:
-    return isinstance(value, Box) and value.kind == "keyword"
+            positional = [value for value in first.items if kind_of(value) != "keyword"]
+            held = {f"_{at}_": value for at, value in enumerate(positional)}
+            lines = [assign(name, write(value, language)) for name, value in held.items()]
+            keywords = [_argument(v, language) for v in first.items if kind_of(v) == "keyword"]
+            result = reader.AWAITED.format(f"{first.kind}({', '.join([*held, *keywords])})")
+            lines += [f"_see_(0, {result});", f"_see_(1, [{', '.join(held)}]);"]
+        return Probe("\n".join(lines), _INPUT_SECONDS, expendable=self.expendable)
 
 
 def _argument(value: Value, language: SolutionLanguage) -> str:
-    if isinstance(value, Box) and value.kind == "keyword" and len(value.items) == 2:
-        return f"{value.items[0]}={write(value.items[1], language)}"
+    match value:
+        case Box("keyword", (name, given)):
+            return f"{name}={write(given, language)}"
     return write(value, language)
 
 
@@ -77,46 +73,49 @@ def size(call: Box) -> tuple[float, str]:
     return len(write(call, "python")) + min(sum(min(n, 99) for n in numbers), 99) / 100, repr(call)
 
 
-def usable(calls: Sequence[Box]) -> list[Box]:
+def _usable(calls: Iterable[Box]) -> list[Box]:
     """The distinct calls that can be written as source again, the simplest first."""
     named = (call for call in calls if re.fullmatch(r"[\w$.]+", call.kind))
     distinct = {repr(call): call for call in named if all(map(is_writable, call.items))}
     return sorted((c for c in distinct.values() if size(c)[0] < _MAX_SEED_CHARACTERS), key=size)
 
 
-def from_types(name: str, signature: Signature) -> list[Box]:
-    """Calls that fit the annotations; where there are none, a few guesses."""
-    required = [parameter for parameter in signature.parameters if not parameter.optional]
-    guesses = _GUESSES[: 1 if all(parameter.annotation for parameter in required) else None]
-    calls = [
-        Box(name, tuple(_sample(p.annotation or guess, at + n) for n, p in enumerate(required)))
-        for guess in guesses
-        for at in range(3)
-    ]
-    return usable(calls)
+def inputs_for(
+    name: str,
+    signatures: Iterable[Signature],
+    runs: Sequence[TestRun],
+    trusted: Sequence[TestRun],
+    task: str,
+) -> tuple[list[Input], InputDomain]:
+    """New inputs for one function or class, and the domain that the `trusted` runs show."""
+    known = _usable(call for run in trusted for call in run.calls if call.kind == name)
+    offered = _usable(call for run in runs for call in run.calls)
+    own = [signature for signature in signatures if signature.name.partition(".")[0] == name]
+    if any("." in signature.name for signature in own):
+        methods = [call for call in offered if call.kind.startswith(f"{name}.")]
+        return _class_inputs(known, methods, trusted), InputDomain((), task, validates=False)
+    typed = [s for s in own if all(parameter.annotation for parameter in s.parameters)]
+    seeds = [call for call in offered if call.kind == name]
+    if not known and typed:
+        known = _usable(sample_calls(name, typed[0]))
+        seeds = _usable([*seeds, *known])
+    elif not seeds and own:
+        seeds = _usable(sample_calls(name, own[0]))
+    expectations = (each for run in trusted for each in run.test.expectations)
+    expected = [value for each in expectations for value in each.literal or (True,)]
+    validates = bool(expected) and all(isinstance(value, bool) for value in expected)
+    domain = InputDomain(known, task, validates=validates)
+    return _function_inputs(seeds, domain), domain
 
 
-def _sample(annotation: str, at: int) -> Value:
-    outer, _, inner = re.sub(r"typing\.|Optional\[|\| None|['\" ]", "", annotation).partition("[")
-    outer, inner = outer.lower().rstrip("]"), inner.rstrip("]")
-    if outer in ("list", "sequence", "iterable", "set"):
-        items = (_sample(inner or "int", at + n) for n in range(3 - at % 2))
-        return box("set" if outer == "set" else "list", items)
-    if outer in ("tuple", "dict") and "[" not in inner:
-        kinds = (inner or "str,int").replace(",...", "").split(",")
-        row = tuple(_sample(kind, at + n) for n, kind in enumerate(kinds))
-        return Box("tuple", row) if outer == "tuple" else Box("dict", (Box("pair", row),))
-    return _SAMPLES[outer][at % 3] if outer in _SAMPLES else Box("opaque")
-
-
-def function_inputs(seeds: Sequence[Box], domain: InputDomain) -> list[Input]:
+def _function_inputs(seeds: Sequence[Box], domain: InputDomain) -> list[Input]:
     """The seeds and a bounded number of their variations, as inputs."""
     if not seeds:
         return []
     mutator = _InputMutator(seeds)
     drawn = [mutator.call(seeds[at % len(seeds)]) for at in range(_DRAWS)]
     shrunk = [simpler for seed in seeds[:8] for simpler in simplifications(seed)][:_DRAWS]
-    fresh = [call for call in usable([*drawn, *shrunk]) if call not in seeds]
+    fresh = [call for call in _usable([*drawn, *shrunk]) if call not in seeds]
     inputs = [Input((seed,), domain.covers(seed)) for seed in seeds[:_ORDINARY]]
     retyped = [call for seed in seeds[:4] for call in mutator.retyped(seed)]
     inputs += [Input((call,), domain.covers(call)) for call in retyped]
@@ -131,10 +130,12 @@ def function_inputs(seeds: Sequence[Box], domain: InputDomain) -> list[Input]:
     return inputs
 
 
-def class_inputs(
-    constructions: Sequence[Box], methods: Sequence[Box], commands: frozenset[str]
+def _class_inputs(
+    constructions: Sequence[Box], methods: Sequence[Box], trusted: Sequence[TestRun]
 ) -> list[Input]:
     """Sequences of the calls that the tests made, in new orders."""
+    read = {method for run in trusted for method in run.test.methods_read}
+    commands = frozenset(call.kind for call in methods if call.kind.partition(".")[2] not in read)
     rng = random.Random(0)
     count = _SEQUENCES if constructions and methods else 0
     return [
@@ -151,7 +152,7 @@ def simplifications(value: Value) -> Iterator[Box]:
     for at, item in enumerate(items[:12]):
         if value.kind in ("list", "set", "dict"):
             yield Box(value.kind, items[:at] + items[at + 1 :])
-        if value.kind not in _LEAVES and (at or value.kind != "keyword"):
+        if value.kind not in ATOMS and (at or value.kind != "keyword"):
             for simpler in _simpler(item):
                 yield Box(value.kind, (*items[:at], simpler, *items[at + 1 :]))
 
@@ -174,15 +175,16 @@ class _InputMutator:
         self._letters = "".join(part for part in self._parts if isinstance(part, str)) or "ab"
 
     def call(self, seed: Box) -> Box:
+        """The seed with up to four changes to its arguments."""
         items = list(seed.items)
         for _ in range(self._rng.randint(1, 4) if items else 0):
             at, other = self._rng.randrange(len(items)), self._rng.choice(items)
-            twin = _kind(other) == _kind(items[at]) != "keyword" and self._rng.random() < 0.1
+            twin = kind_of(other) == kind_of(items[at]) != "keyword" and self._rng.random() < 0.1
             items[at] = other if twin else self._vary(items[at])
         return Box(seed.kind, tuple(items))
 
     def retyped(self, seed: Box) -> Iterator[Box]:
-        """Where the seeds mix the two, each whole number as a float: only the type changes."""
+        """Copies of the seed with one integer as a float, if the seeds hold floats too."""
         mixed = any(isinstance(part, float) for part in self._parts)
         for at, item in enumerate(seed.items):
             if mixed and type(item) is int and abs(item) < 2**53:
@@ -199,9 +201,7 @@ class _InputMutator:
                 return rng.choice([near, near, rng.randint(1, 30), value + 1, value - 1, small])
             case float():
                 other = round(rng.uniform(0, 2 * min(abs(value), 1e9) + 1), rng.randint(0, 2))
-                return rng.choice(
-                    [other, other, other, round(value + 1, 9), value / 2, -value, 0.0]
-                )
+                return rng.choice([*[other] * 3, round(value + 1, 9), value / 2, -value, 0.0])
             case str():
                 return self._text(value)
             case Box("bytes", (str(text),)):
@@ -209,9 +209,8 @@ class _InputMutator:
             case Box("list" | "set"):
                 return box(value.kind, self._items(list(value.items)))
             case Box("tuple" | "pair" | "dict" | "keyword", items) if items:
-                at = (
-                    rng.randrange(len(items)) if value.kind in ("tuple", "dict") else len(items) - 1
-                )
+                has_key = value.kind in ("pair", "keyword")
+                at = len(items) - 1 if has_key else rng.randrange(len(items))
                 return Box(value.kind, (*items[:at], self._vary(items[at]), *items[at + 1 :]))
         return value
 
@@ -234,9 +233,8 @@ class _InputMutator:
             return items
         at = rng.randrange(len(items))
         head, item, tail = items[:at], items[at], items[at + 1 :]
-        borrowed = rng.choice(
-            [part for part in self._parts if _kind(part) == _kind(item)] or [item]
-        )
+        alike = [part for part in self._parts if kind_of(part) == kind_of(item)]
+        borrowed = rng.choice(alike or [item])
         return rng.choice(
             [
                 [*head, self._vary(item), *tail],
@@ -248,7 +246,3 @@ class _InputMutator:
                 rng.sample(items, len(items)),
             ]
         )
-
-
-def _kind(value: Value) -> str:
-    return value.kind if isinstance(value, Box) else type(value).__name__

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from coalboard.judging.code.behaviour import compare
 from coalboard.judging.code.inputs import Input
-from coalboard.judging.code.probes import ProbeRunner, Program
 from coalboard.judging.code.results import run_tests
-from coalboard.judging.code.suites import SingleTest
 from coalboard.languages.solutions import reader_of
+from coalboard.languages.solutions.single_tests import SingleTest
+from coalboard.runners.probes import ProbeRunner, Program
 
-MAX_MUTANTS = 16
+_MAX_MUTANTS = 16
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ def mutate(
 ) -> Mutation:
     """How many of the program's faulty mutants the tests catch."""
     sources = list(dict.fromkeys(reader_of(runner.language).mutants(program.source)))
-    spread = sources[:: 1 + len(sources) // (MAX_MUTANTS + 1)]
+    spread = sources[:: 1 + len(sources) // (_MAX_MUTANTS + 1)]
     programs = [program, *(replace(program, source=source) for source in spread)]
     caught = {at for run in run_tests(runner, programs, tests) for at in run.failed} - {0}
-    survivors = [each for at, each in enumerate(programs) if at not in caught]
-    table = compare(runner, survivors, inputs if survivors[1:] else ())
-    missed = sum(bool(table.differences(0, at)) for at in range(1, len(survivors)))
+    survivors = {at: each for at, each in enumerate(programs) if at not in caught}
+    table = compare(runner, survivors, inputs if len(survivors) > 1 else ())
+    missed = sum(bool(table.differences(0, at)) for at in survivors if at)
     return Mutation(len(caught), len(caught) + missed)

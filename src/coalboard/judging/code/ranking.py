@@ -6,20 +6,19 @@ from dataclasses import replace
 from functools import cached_property
 
 from coalboard.domain.rulings import Evidence
-from coalboard.judging import gates
 from coalboard.judging.code.behaviour import ComparisonTable, compare
-from coalboard.judging.code.concurrency import overlap
+from coalboard.judging.code.candidates import Candidate
+from coalboard.judging.code.hazards import hazards_of
 from coalboard.judging.code.input_domain import InputDomain
-from coalboard.judging.code.inputs import Input
-from coalboard.judging.code.probes import ProbeRunner
-from coalboard.judging.code.programs import Candidate
-from coalboard.judging.code.results import TestRun, inputs_for, run_tests
-from coalboard.judging.code.submissions import RequestedCode
-from coalboard.judging.code.suites import SingleTest
-from coalboard.languages.solutions import reader_of
+from coalboard.judging.code.inputs import Input, inputs_for
+from coalboard.judging.code.results import TestRun, run_tests
+from coalboard.judging.code.task import RequestedCode
+from coalboard.languages.solutions.single_tests import SingleTest
 from coalboard.languages.values import Box, walk
+from coalboard.runners.probes import ProbeRunner, Program
 
-_HAZARDS = ("security", "concurrency")
+_LOAD_CHECK = SingleTest("", "", "0", asserts=False)
+"""A test that does nothing, and so shows whether each program loads at all."""
 _ERRORS = re.compile(r"\b(?:rais|throw|reject)|[a-z]Error\b")
 _MOST_CONFLICTS = 0.25
 """How often a safe program may differ from the leader, for each time that they agree."""
@@ -36,21 +35,23 @@ class CandidateRanking:
         candidates: Sequence[Candidate],
         tests: Sequence[SingleTest],
     ) -> None:
-        self.runner, self.text, self.requested, self.candidates = (
-            runner,
-            text,
-            requested,
-            candidates,
-        )
+        self.runner, self.language, self.text = runner, runner.language, text
+        self.requested, self.candidates = requested, candidates
         self.everyone = range(len(candidates))
-        self.runs = run_tests(runner, [each.program for each in candidates], tests)
+        programs = [each.program for each in candidates]
+        loading, *self.runs = run_tests(runner, programs, [_LOAD_CHECK, *tests])
+        self.loads = loading.outcomes
         self.task_runs = [run for run in self.runs if run.test.from_task]
-        self.seat_runs = [t for t in self.runs if t.test.asserts and not t.test.from_task]
+        self.seat_runs = [run for run in self.runs if run.test.asserts and not run.test.from_task]
+
+    def programs(self, members: Iterable[int]) -> dict[int, Program]:
+        return {at: self.candidates[at].program for at in members}
 
     def seats(self, members: Iterable[int]) -> tuple[str, ...]:
         return tuple(sorted(seat for at in members for seat in self.candidates[at].seats))
 
     def voices(self, members: Iterable[int]) -> int:
+        """The number of distinct programs among them. Copies count once."""
         return len({self.candidates[at].fingerprint for at in members})
 
     def authors(self, at: int) -> set[str]:
@@ -59,19 +60,20 @@ class CandidateRanking:
         return {seat for c in self.candidates if c.fingerprint == own for seat in c.seats}
 
     def is_unseen(self, run: TestRun, at: int) -> bool:
+        """True if a seat that did not write the candidate wrote the test."""
         return bool(run.test.seats - self.authors(at))
 
     def failed_examples(self, at: int) -> list[TestRun]:
-        """The task's own checks that the candidate fails."""
+        """The task's own examples and tests that the candidate fails."""
         return [run for run in self.task_runs if at in run.failed]
 
     def ran(self, at: int) -> bool:
-        outcomes = [run.outcomes[at] for run in self.runs]
+        outcomes = [self.loads[at], *(run.outcomes[at] for run in self.runs)]
         return any(each.loaded and not each.inconclusive for each in outcomes)
 
     @cached_property
     def finalists(self) -> list[int]:
-        """The candidates that pass most of the task's own checks without quoting them."""
+        """The candidates that fail no more examples than the best one that does not quote them."""
         running = [at for at in self.everyone if self.ran(at)]
         plain = [at for at in running if not self._quotes_examples(at)] or running
         fewest = min((len(self.failed_examples(at)) for at in plain), default=0)
@@ -88,6 +90,7 @@ class CandidateRanking:
 
     @cached_property
     def domains(self) -> dict[str, tuple[list[Input], InputDomain]]:
+        """By requested name, the generated inputs and the domain that the task covers."""
         entry = self.requested.entry
         signatures = [
             replace(each, name=entry) if c.program.names[entry] == each.name else each
@@ -119,11 +122,9 @@ class CandidateRanking:
 
     @cached_property
     def table(self) -> ComparisonTable:
-        """The finalists' behaviour, in columns that are numbered as the candidates are."""
-        programs = [self.candidates[at].program for at in self.finalists]
-        alone = len(programs) == 1 and not self._quotes_examples(self.finalists[0])
-        table = compare(self.runner, programs, [] if alone else self.inputs)
-        return table.renumbered(self.finalists)
+        """What the finalists do with the generated inputs."""
+        alone = len(self.finalists) == 1 and not self._quotes_examples(self.finalists[0])
+        return compare(self.runner, self.programs(self.finalists), [] if alone else self.inputs)
 
     @cached_property
     def hard_coded(self) -> set[int]:
@@ -138,6 +139,7 @@ class CandidateRanking:
         }
 
     def _quotes_examples(self, at: int) -> bool:
+        """True if the source holds the arguments of at least half the examples that it passes."""
         source = self.candidates[at].fingerprint
         quoted = [
             all(_mentions(source, part) for part in parts)
@@ -148,6 +150,7 @@ class CandidateRanking:
         return 2 * sum(quoted) >= len(quoted) > 0
 
     def refutations(self, at: int) -> list[TestRun]:
+        """The backed tests that the candidate fails."""
         return [run for run in self.backed_runs if at in run.failed]
 
     @cached_property
@@ -161,9 +164,8 @@ class CandidateRanking:
         camps = [camp for group in by_record.values() for camp in self.table.camps(group)]
         camps = [sorted(camp, key=self._member_rank) for camp in camps]
         camps.sort(key=lambda camp: (self._camp_rank(camp), self._member_rank(camp[0])))
-        safe = next(
-            (camp for camp in camps if self._is_safe_alternative(camp[0], camps[0][0])), None
-        )
+        alternatives = (camp for camp in camps if self._is_safe_alternative(camp[0], camps[0][0]))
+        safe = next(alternatives, None)
         return sorted(camps, key=lambda camp: camp is not safe)
 
     def _camp_rank(self, camp: list[int]) -> tuple[float, ...]:
@@ -187,11 +189,9 @@ class CandidateRanking:
 
     def _is_safe_alternative(self, at: int, leader: int) -> bool:
         """True if the candidate has no finding, and trails the leader only on odd inputs."""
-        if self._never_ran(at):
+        if self._never_ran(at) or self.is_hazardous(at):
             return False
-        if self.is_hazardous(at) or len(self.failed_examples(at)) > len(
-            self.failed_examples(leader)
-        ):
+        if len(self.failed_examples(at)) > len(self.failed_examples(leader)):
             return False
         against_leader = (t for t in self.seat_runs if at in t.passed and leader in t.failed)
         disputed = {call for run in against_leader for call in run.calls}
@@ -212,29 +212,7 @@ class CandidateRanking:
 
     @cached_property
     def hazards(self) -> list[Evidence]:
-        """For each candidate, the security and concurrency findings against it."""
-        suffix = reader_of(self.runner.language).SUFFIX
-        paths = [f"{candidate.seats[0]}{suffix}" for candidate in self.candidates]
-        sources = {
-            f"candidate{at}{suffix}": c.program.source for at, c in enumerate(self.candidates)
-        }
-        found = [f for f in gates.check_files(sources).findings if f.category in _HAZARDS]
-        hazards = []
-        for candidate, key, path in zip(self.candidates, sources, paths, strict=True):
-            own = candidate.program.names.values()
-            signatures = [s for s in candidate.signatures if s.name.partition(".")[0] in own]
-            raced = overlap(self.runner, candidate.program, signatures, candidate.undefined, path)
-            if candidate.quoted_helpers and not raced.findings:
-                # The task's own helpers keep no record of being called twice; stand-ins do.
-                replaced = candidate.undefined | candidate.quoted_helpers
-                again = overlap(self.runner, candidate.program, signatures, replaced, path)
-                raced = again if again.findings else raced
-            # A race that was seen says more than a pattern that suggests it.
-            seen = {finding.category for finding in raced.findings}
-            static = (f for f in found if f.path == key and f.category not in seen)
-            named = (replace(finding, path=path) for finding in static)
-            hazards.append(Evidence(tuple(named)) + raced)
-        return hazards
+        return hazards_of(self.runner, self.candidates)
 
 
 def _mentions(source: str, literal: object) -> bool:

@@ -1,17 +1,13 @@
 """Runs every test against every program, and checks that a test is able to fail."""
 
-import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from coalboard.judging.code.input_domain import InputDomain
-from coalboard.judging.code.inputs import Input, class_inputs, from_types, function_inputs, usable
-from coalboard.judging.code.probes import Probe, ProbeResult, ProbeRunner, Program
-from coalboard.judging.code.suites import SingleTest
-from coalboard.languages.solutions.parts import Signature
-from coalboard.languages.values import Box
-
-_READ_METHOD = re.compile(r"(?:[=,] *|\w\()(?:await )?[\w.]+\.(\w+)\(")
+from coalboard.languages.solutions import SolutionLanguage
+from coalboard.languages.solutions.parts import Expectation
+from coalboard.languages.solutions.single_tests import SingleTest
+from coalboard.languages.values import Box, Value, is_opaque, same, write
+from coalboard.runners.probes import Probe, ProbeResult, ProbeRunner, Program
 
 
 @dataclass(frozen=True)
@@ -24,28 +20,58 @@ class TestRun:
     failed: frozenset[int]
 
     @property
+    def decided(self) -> frozenset[int]:
+        """The programs of which the test shows something."""
+        return self.passed | self.failed
+
+    @property
     def calls(self) -> list[Box]:
         """The calls that the test makes, as the program that got furthest saw them."""
         outcomes = [self.outcomes[at] for at in sorted(self.passed)] or self.outcomes
         return list(max(outcomes, key=lambda outcome: len(outcome.calls)).calls)
 
+    def observed(self, at: int, language: SolutionLanguage) -> str:
+        """What one program did, worded to follow "it"."""
+        outcome = self.outcomes[at]
+        if not outcome.returned:
+            return outcome.trouble
+        for expectation, seen in _checks(self.test, outcome):
+            if seen and not _holds(expectation, seen, language):
+                is_condition = expectation.relation == "true"
+                return "makes it false" if is_condition else f"gives {write(seen[0], language)}"
+        return "raises nothing" if self.test.raises else "passes"
+
 
 def run_tests(
     runner: ProbeRunner, programs: Sequence[Program], tests: Sequence[SingleTest]
 ) -> list[TestRun]:
-    columns = runner.run(programs, [test.probe for test in tests])
+    by_program = runner.run(programs, [Probe(test.code) for test in tests])
     return [
-        _test_run(runner, test, outcomes)
-        for test, outcomes in zip(tests, zip(*columns, strict=True), strict=False)
+        _test_run(test, outcomes, runner.language)
+        for test, outcomes in zip(tests, zip(*by_program, strict=True), strict=False)
     ]
 
 
-def _test_run(runner: ProbeRunner, test: SingleTest, outcomes: tuple[ProbeResult, ...]) -> TestRun:
-    marks = [test.passes(outcome, runner.language) for outcome in outcomes]
-    quick = any(outcome.quick and outcome.end == "returned" for outcome in outcomes)
+def able_to_fail(runner: ProbeRunner, program: Program, runs: Sequence[TestRun]) -> list[TestRun]:
+    """The tests that fail when the program's results are falsified, or it is never called."""
+    tests = (run.test for run in runs)
+    probes = [Probe(t.control) if t.control else Probe(t.code, falsify=True) for t in tests]
+    [outcomes] = runner.run([program], probes)
+    return [
+        run
+        for run, outcome in zip(runs, outcomes, strict=True)
+        if _passes(run.test, outcome, runner.language) is False
+    ]
+
+
+def _test_run(
+    test: SingleTest, outcomes: tuple[ProbeResult, ...], language: SolutionLanguage
+) -> TestRun:
+    marks = [_passes(test, outcome, language) for outcome in outcomes]
     passed = {at for at, mark in enumerate(marks) if mark and outcomes[at].calls}
     failed = {at for at, mark in enumerate(marks) if mark is False}
-    if not quick:
+    # To run out of CPU is a failure only on a test that another program finishes quickly.
+    if not any(outcome.quick and outcome.returned for outcome in outcomes):
         failed -= {at for at, outcome in enumerate(outcomes) if outcome.end == "cpu"}
     if not passed and all(map(_is_broken_by_test, outcomes)):
         failed = set()
@@ -59,42 +85,41 @@ def _is_broken_by_test(outcome: ProbeResult) -> bool:
     return not outcome.calls or bool(outcome.undefined and not outcome.line)
 
 
-def able_to_fail(runner: ProbeRunner, program: Program, runs: Sequence[TestRun]) -> list[TestRun]:
-    """The tests that fail when the program's results are falsified, or it is never called."""
-    tests = (run.test for run in runs)
-    probes = [Probe(t.control) if t.control else replace(t.probe, falsify=True) for t in tests]
-    outcomes = runner.run([program], probes)[0]
-    return [
-        run
-        for run, outcome in zip(runs, outcomes, strict=True)
-        if run.test.passes(outcome, runner.language) is False
-    ]
+def _passes(test: SingleTest, outcome: ProbeResult, language: SolutionLanguage) -> bool | None:
+    """Whether the test passed, or None if the outcome shows neither."""
+    if outcome.inconclusive or not test.asserts:
+        return None
+    if test.raises:
+        return outcome.loaded and bool(outcome.errors) and test.raises in (*outcome.errors, "Error")
+    if not outcome.returned:
+        return False
+    printed = "\n".join(line.strip() for line in outcome.printed.strip().splitlines())
+    if test.prints and printed == test.prints:
+        return True
+    held = [_holds(expectation, seen, language) for expectation, seen in _checks(test, outcome)]
+    if False in held or (test.is_example and not held):
+        return False
+    return None if None in held else True
 
 
-def inputs_for(
-    name: str,
-    signatures: Iterable[Signature],
-    runs: Sequence[TestRun],
-    trusted: Sequence[TestRun],
-    task: str,
-) -> tuple[list[Input], InputDomain]:
-    """New inputs for one function or class. The `trusted` runs mark out its domain."""
-    known = usable([call for run in trusted for call in run.calls if call.kind == name])
-    offered = usable([call for run in runs for call in run.calls])
-    own = [signature for signature in signatures if signature.name.partition(".")[0] == name]
-    if any("." in signature.name for signature in own):
-        methods = [call for call in offered if call.kind.startswith(f"{name}.")]
-        code = "\n".join(run.test.probe.code for run in trusted)
-        read = {f"{name}.{method}" for method in _READ_METHOD.findall(code)}
-        commands = frozenset(call.kind for call in methods) - read
-        return class_inputs(known, methods, commands), InputDomain((), task, validates=False)
-    typed = [s for s in own if all(parameter.annotation for parameter in s.parameters)]
-    seeds = [call for call in offered if call.kind == name]
-    if not known and own:
-        guessed = from_types(name, (typed or own)[0])
-        known = guessed if typed else []
-        seeds = usable([*seeds, *guessed]) if typed or not seeds else seeds
-    expected = [v for t in trusted for each in t.test.expectations for v in each.literal or (True,)]
-    validates = bool(expected) and all(isinstance(value, bool) for value in expected)
-    domain = InputDomain(known, task, validates=validates)
-    return function_inputs(seeds, domain), domain
+def _checks(
+    test: SingleTest, outcome: ProbeResult
+) -> Iterator[tuple[Expectation, tuple[Value, ...]]]:
+    """Each of the test's own checks that ran, with the values that it saw."""
+    expectations = {expectation.check: expectation for expectation in test.expectations}
+    return ((expectations[check], seen) for check, seen in outcome.seen if check in expectations)
+
+
+def _holds(
+    expectation: Expectation, seen: tuple[Value, ...], language: SolutionLanguage
+) -> bool | None:
+    """Whether the values are as expected, or None if they look equal but are partly hidden."""
+    values = (*seen, *expectation.literal)
+    if expectation.relation == "true":
+        return values == (True,)
+    if len(values) != 2:
+        return False
+    equal = same(values[0], values[1], language)
+    if equal and is_opaque(values[0]):
+        return None
+    return equal == (expectation.relation == "equal")

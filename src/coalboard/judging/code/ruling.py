@@ -8,22 +8,16 @@ from coalboard.domain.execution import Lab
 from coalboard.domain.replies import Task, Voice
 from coalboard.domain.rulings import Camp, Evidence, Rigor, Verdict
 from coalboard.judging.code import explanation
+from coalboard.judging.code.candidates import Candidate, MissingProgram, candidate_of, merged
 from coalboard.judging.code.grading import CandidateGrader
-from coalboard.judging.code.probes import ProbeRunner
-from coalboard.judging.code.programs import Candidate, MissingProgram, candidate_of, own_entry
 from coalboard.judging.code.ranking import CandidateRanking
-from coalboard.judging.code.submissions import (
-    RequestedCode,
-    Submission,
-    fences_of,
-    requested_code,
-    submissions_of,
-)
-from coalboard.judging.code.suites import LOAD_CHECK, SingleTest, example_test, tests_of
-from coalboard.judging.examples.reading import read_examples
+from coalboard.judging.code.task import RequestedCode, requested_code, task_tests
 from coalboard.judging.thresholds import CODE
-from coalboard.languages.solutions import RUN_AS, SolutionLanguage, reader_of
+from coalboard.languages.solutions import RUN_AS, SolutionLanguage
+from coalboard.languages.solutions.single_tests import SingleTest, tests_of
+from coalboard.languages.solutions.submissions import read_submission
 from coalboard.replies import parse_reply
+from coalboard.runners.probes import ProbeRunner
 
 _NOT_CODE = frozenset({"output", "diff", "text", "json", "markdown"})
 
@@ -39,7 +33,7 @@ class ParsedReplies:
     faults: dict[str, MissingProgram]
     """By seat, why it has no candidate."""
     unread: tuple[str, ...]
-    """The seats from whose tests none could be taken."""
+    """The seats that wrote tests, none of which calls the requested code."""
 
 
 def rule_on_code(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) -> Verdict:
@@ -74,17 +68,21 @@ def read_replies(task: Task, voices: Sequence[Voice]) -> ParsedReplies | None:
     language = _language(task, voices)
     if language is None:
         return None
-    submissions = submissions_of(voices, language)
-    quoted = Submission("", fences_of(parse_reply(task.text).code, language))
-    requested = requested_code(task, quoted.statements, submissions)
+    submissions = [
+        read_submission(voice.seat, voice.reply.code, language)
+        for voice in sorted(voices, key=lambda voice: (voice.seat, voice.reply.text))
+        if not voice.reply.abstains
+    ]
+    quoted = read_submission("", parse_reply(task.text).code, language)
+    requested = requested_code(task, quoted, submissions)
     if requested is None:
         return None
-    aliases = {own_entry(submission, requested) for submission in submissions} - {""}
+    aliases = {requested.entry_in(submission) for submission in submissions} - {""}
     read = {
         submission.seat: candidate_of(submission, requested, quoted.statements, aliases, language)
         for submission in submissions
     }
-    candidates = _merged([each for each in read.values() if isinstance(each, Candidate)])
+    candidates = merged([each for each in read.values() if isinstance(each, Candidate)])
     written = tests_of(
         submissions,
         {*requested.names, *aliases},
@@ -100,7 +98,7 @@ def read_replies(task: Task, voices: Sequence[Voice]) -> ParsedReplies | None:
         language,
         requested,
         candidates,
-        [LOAD_CHECK, *_task_tests(task, quoted, requested, language, is_class=is_class), *written],
+        task_tests(task, quoted, requested, language, is_class=is_class) + written,
         {seat: each for seat, each in read.items() if isinstance(each, MissingProgram)},
         tuple(sorted(asserting - testers)),
     )
@@ -117,39 +115,6 @@ def _language(task: Task, voices: Sequence[Voice]) -> SolutionLanguage | None:
     if task.language and (task.language in written or not written):
         return task.language
     return RUN_AS.get(max(sorted(written), key=lambda n: (written[n], n in RUN_AS), default=""))
-
-
-def _merged(candidates: Sequence[Candidate]) -> list[Candidate]:
-    by_source: dict[str, Candidate] = {}
-    for candidate in sorted(candidates, key=lambda each: (len(each.answer), each.answer)):
-        first = by_source.setdefault(candidate.answer, replace(candidate, seats=()))
-        by_source[candidate.answer] = replace(first, seats=(*first.seats, *candidate.seats))
-    return list(by_source.values())
-
-
-def _task_tests(
-    task: Task,
-    quoted: Submission,
-    requested: RequestedCode,
-    language: SolutionLanguage,
-    *,
-    is_class: bool,
-) -> list[SingleTest]:
-    """The task's examples, and any further tests that it quotes."""
-    examples = [
-        example_test(example, language)
-        for name in requested.names
-        for example in read_examples(
-            task.text, name, language, unnamed=name == requested.entry and not is_class
-        )
-    ]
-    instance = reader_of(language).CONSTRUCT.format(f"{requested.entry}()")
-    for example in read_examples(task.text, requested.method, language) if requested.method else ():
-        on_instance = replace(example, call=f"{instance}.{example.call}")
-        examples.append(example_test(on_instance, language))
-    quotes = {test.headline for test in examples}
-    tests = tests_of([quoted], requested.names, language)
-    return examples + [test for test in tests if test.asserts and test.headline not in quotes]
 
 
 def _rule(ranking: CandidateRanking, rigor: Rigor) -> Verdict:
@@ -169,12 +134,12 @@ def _rule(ranking: CandidateRanking, rigor: Rigor) -> Verdict:
 
 
 def _none_ran(ranking: CandidateRanking) -> Verdict:
+    """The verdict where no candidate ran, or all that did hard-code the examples."""
     camps = explanation.excluded_camps(ranking, list(ranking.everyone))
     risky = set(ranking.seats(filter(ranking.is_hazardous, ranking.everyone)))
     camps.sort(key=lambda camp: (camp.seats[0] in risky, -len(camp.seats)))
-    outcomes = ranking.runs[0].outcomes
-    starved = any(outcome.end == "unavailable" for outcome in outcomes)
-    gaps = {f"The candidates: one {each.trouble}" for each in outcomes if each.inconclusive}
+    starved = any(outcome.end == "unavailable" for outcome in ranking.loads)
+    gaps = {f"The candidates: one {each.trouble}" for each in ranking.loads if each.inconclusive}
     offered = [each.answer for each in ranking.candidates].index(camps[0].answer)
     findings = explanation.findings(ranking, offered)
     evidence = Evidence(findings, not_checked=tuple(sorted(gaps)), starved=starved)

@@ -5,7 +5,6 @@ from typing import Literal, Protocol
 
 from coalboard.languages.solutions import javascript, python
 from coalboard.languages.solutions.parts import Statement, Step
-from coalboard.languages.typescript import UnsupportedTypeScriptError, strip_types
 
 SolutionLanguage = Literal["python", "javascript"]
 RUN_AS: dict[str, SolutionLanguage] = {
@@ -17,10 +16,12 @@ RUN_AS: dict[str, SolutionLanguage] = {
 
 
 class SolutionReader(Protocol):
+    """What the modules `python` and `javascript` offer. The templates are for `str.format`."""
+
     SUFFIX: str
     HARNESS_SUFFIX: str
     AWAITED: str
-    """A template for the result of a call that may be asynchronous."""
+    """The result of a call that may be asynchronous."""
     CONSTRUCT: str
     ASSIGN: str
     THUNK: str
@@ -31,24 +32,14 @@ class SolutionReader(Protocol):
         """The top level of a source. What does not parse becomes `broken` statements."""
 
     def steps(self, source: str) -> list[Step]:
-        """The source read as a test suite, its assertions turned into observations."""
+        """The source as a test suite, in which each assertion reports its values to `_see_`."""
 
     def mutants(self, source: str) -> Iterator[str]:
-        """Copies with one small mistake each."""
+        """Copies of the source with one small mistake each."""
 
     def loadable(self, source: str) -> str:
-        """The source as the harness takes it, line for line."""
+        """The source in the form that the harness loads, with the same line numbers."""
 
 
 def reader_of(language: SolutionLanguage) -> SolutionReader:
     return python if language == "python" else javascript
-
-
-def as_runnable(source: str, written_in: str, language: SolutionLanguage) -> str | None:
-    """The source in the language that is run. None if it is in another, or needs a compiler."""
-    if (written_in, language) != ("typescript", "javascript"):
-        return source if written_in in (language, "") else None
-    try:
-        return strip_types(source)
-    except UnsupportedTypeScriptError:
-        return None

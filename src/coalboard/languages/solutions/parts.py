@@ -1,12 +1,13 @@
 """The parts of a source file, in terms that fit both languages."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from coalboard.languages.values import Value
 
 ANONYMOUS = "_exported_"
-"""What a function is called that a module exports without naming it."""
+"""The name given to a function that a module exports without one."""
 
 Kind = Literal["import", "function", "class", "variable", "export", "demo", "other", "broken"]
 Relation = Literal["equal", "unequal", "true"]
@@ -29,6 +30,8 @@ class Signature:
 
 @dataclass(frozen=True)
 class Statement:
+    """One top-level statement of a solution."""
+
     kind: Kind
     """`demo` is whatever prints, asserts or exits at the top level."""
     text: str
@@ -39,6 +42,7 @@ class Statement:
     is_stub: bool = False
     """Whether it is a definition whose body is still to be written."""
     fault: str = ""
+    """Why a `broken` statement does not parse."""
 
     @property
     def callable(self) -> bool:
@@ -52,7 +56,7 @@ class Expectation:
     check: int
     relation: Relation
     literal: tuple[Value, ...] = ()
-    """The expected value where the test spells it out. It stays with the judge."""
+    """The expected value where the test spells it out. It is not sent to the sandbox."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +67,17 @@ class Step:
     """An `input` is a call whose result is dropped or printed; a `group` is a test function."""
     text: str = ""
     code: str = ""
+    """The text, with its assertions turned into calls of `_see_`."""
     defines: frozenset[str] = frozenset()
     uses: frozenset[str] = frozenset()
     expectations: tuple[Expectation, ...] = ()
     asserts: bool = False
     children: tuple["Step", ...] = ()
+
+
+def defined_by(parts: Iterable[Statement | Step]) -> frozenset[str]:
+    return frozenset(name for part in parts for name in part.defines)
+
+
+def used_by(parts: Iterable[Statement | Step]) -> frozenset[str]:
+    return frozenset(name for part in parts for name in part.uses)

@@ -1,9 +1,12 @@
-"""Runs probes against programs in the sandbox. No expected value is sent there."""
+"""Runs probes, short pieces of code that call a program and report values, in the sandbox.
+
+No expected value is sent there, so a program cannot look up the answer.
+"""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from coalboard.domain.execution import MEBIBYTE, Execution, Job, Lab, Limits
@@ -11,10 +14,7 @@ from coalboard.languages.solutions import SolutionLanguage, reader_of
 from coalboard.languages.values import Box, Value, from_wire
 from coalboard.runners.harnesses import harness
 
-TEST_SECONDS = 1.0
-INPUT_SECONDS = 0.1
 _LIMITS = Limits(cpu_seconds=60, wall_seconds=180, output_bytes=16 * MEBIBYTE)
-_INCONCLUSIVE = frozenset({"missing", "stalled", "unavailable"})
 _REAL_CLOCK = re.compile("datetime|[tT]hread|executor|subprocess|socket")
 _IMPORTED = re.compile(r"^\s*(?:import|from) (\w+)", re.MULTILINE)
 
@@ -22,7 +22,7 @@ _IMPORTED = re.compile(r"^\s*(?:import|from) (\w+)", re.MULTILINE)
 @dataclass(frozen=True)
 class Program:
     source: str
-    names: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str]
     """By the name that probes use, what this program calls each function under test."""
 
 
@@ -30,9 +30,9 @@ class Program:
 class Probe:
     code: str
     """Reports values by calling `_see_(check, *values)`."""
-    seconds: float = TEST_SECONDS
+    seconds: float = 1.0
     falsify: bool = False
-    """Whether to falsify every result of the functions under test."""
+    """Whether to replace each result of the functions under test with a wrong one."""
     expendable: bool = False
     """Whether it may be skipped once the program has overrun its budget twice."""
 
@@ -49,13 +49,23 @@ class ProbeResult:
     """The error's class, then its bases."""
     message: str = ""
     line: int = 0
+    """The program's line that raised the error, or 0 if the probe itself did."""
     printed: str = ""
     quick: bool = False
     loaded: bool = True
 
     @property
+    def returned(self) -> bool:
+        return self.end == "returned"
+
+    @property
     def inconclusive(self) -> bool:
-        return self.end in _INCONCLUSIVE
+        return self.end in ("missing", "stalled", "unavailable")
+
+    @property
+    def rejected(self) -> bool:
+        """True if the program turned the input down as invalid."""
+        return self.end == "refused" or "KeyError" in self.errors or "ValueError" in self.errors
 
     @property
     def crashed(self) -> bool:
@@ -63,10 +73,10 @@ class ProbeResult:
         return self.end == "raised" and bool(self.line)
 
     @property
-    def undefined(self) -> str:
+    def undefined(self) -> str | None:
         """The name that was not defined, if that is what went wrong."""
         name = re.search(r"([\w$]+)'? is not defined", self.message) if self.errors else None
-        return name[1] if name else ""
+        return name[1] if name else None
 
     @property
     def trouble(self) -> str:

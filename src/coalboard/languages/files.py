@@ -2,7 +2,7 @@
 
 from posixpath import splitext
 
-from coalboard.languages import is_test_file, language_for
+from coalboard.languages import all_languages, is_test_file, language_for
 
 _FORMATS = {
     ".md": "markdown",
@@ -20,6 +20,7 @@ _OTHER_CODE = (
 
 SCRIPT_LANGUAGES = frozenset({"python", "javascript", "typescript"})
 """The languages that run without a build, and whose logic the gates read."""
+_ONE_RUNTIME = ("javascript", "typescript")
 _ENTRY_POINTS = ("__init__", "index", "mod", "lib", "main")
 
 
@@ -27,6 +28,17 @@ def language_of(path: str) -> str:
     """The language or format of a file by its name, or the empty string."""
     language = language_for(path)
     return language.name if language else _FORMATS.get(splitext(path)[1].lower(), "")
+
+
+def related_suffixes(path: str) -> tuple[str, ...]:
+    """Returns the suffixes of the files that can import this one, or that it can import."""
+    language = language_for(path)
+    if language is None:
+        return (splitext(path)[1],)
+    names = _ONE_RUNTIME if language.name in _ONE_RUNTIME else (language.name,)
+    return tuple(
+        suffix for each in all_languages() if each.name in names for suffix in each.suffixes
+    )
 
 
 def is_code(path: str) -> bool:

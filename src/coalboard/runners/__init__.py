@@ -69,7 +69,7 @@ def tests_for(project: ProjectFiles, near: Collection[str]) -> dict[str, str]:
 def run_test_files(
     lab: Lab, project: ProjectFiles, tests: Mapping[str, str]
 ) -> dict[str, TestResult]:
-    """The result of each of the project's test files, which `tests` maps to their subjects."""
+    """Runs test files of the project, each mapped to the file that it tests, on all cores."""
     results: dict[str, TestResult] = {}
     prepared: dict[str, tuple[TestRunner, Job]] = {}
     for path, subject in tests.items():
@@ -89,7 +89,9 @@ def regression_test(project: ProjectFiles, test: Code, name: str) -> Code:
     """The reproduction as a new file that the project's own runner collects."""
     name = "_".join(re.findall(r"[a-z0-9]+", name.lower()))[:60].strip("_") or "regression"
     for runner in _runners():
-        if written := runner.regression_test(project, test, name):
+        # A runner that names no languages tells by itself whether the test is one of its own.
+        may_keep = test.language in runner.languages or not runner.languages
+        if may_keep and (written := runner.regression_test(project, test, name)):
             return written
     language = language_for(test.path) or language_tagged(test.language)
     path = test.path or f"tests/test_{name}{language.suffixes[0] if language else '.txt'}"
@@ -112,6 +114,7 @@ def _runners() -> tuple[TestRunner, ...]:
 
 
 def _prepare(project: ProjectFiles, test: Code) -> tuple[TestRunner, Job]:
+    """Returns the first runner that accepts the test, and its job, or raises CannotRunError."""
     path = PurePosixPath(test.path)
     if path.is_absolute() or ".." in path.parts:
         raise CannotRunError("broken", f"The path {test.path} lies outside the project.")

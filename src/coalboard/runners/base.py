@@ -50,9 +50,11 @@ class ProjectFiles:
         return self.read_stored(path) if path in self.stored_paths else None
 
     def changed(self, files: Files) -> "ProjectFiles":
+        """Returns the project with these files laid over it too."""
         return replace(self, changes=dict(sorted({**self.changes, **files}.items())))
 
     def about(self, subject: str) -> "ProjectFiles":
+        """Returns the same files, with this path as the file under test."""
         return replace(self, subject=subject)
 
 
@@ -99,12 +101,17 @@ class TestResult:
 
 
 class TestRunner(Protocol):
-    """A runner subclasses this, and its module lists it in `RUNNERS`."""
+    """Runs one kind of test. A runner subclasses this, and its module lists it in `RUNNERS`."""
+
+    languages: tuple[str, ...] = ()
+    """The fence tags of the tests that it runs."""
 
     def accepts(self, project: ProjectFiles, test: Code) -> bool:
         """Whether this project would run the test with this runner."""
+        return test.language in self.languages
 
-    def job(self, project: ProjectFiles, test: Code) -> Job: ...
+    def job(self, project: ProjectFiles, test: Code) -> Job:
+        """Returns the job that runs the test, or raises CannotRunError."""
 
     def read(self, execution: Execution) -> TestResult: ...
 
@@ -118,6 +125,9 @@ class TestRunner(Protocol):
         return False
 
     def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        """The test as a new file that this runner collects, with `name` (letters, digits and
-        underscores) in its path. None if the project would not keep it under this runner."""
+        """Returns a test in one of `languages` as a new file that this runner collects.
+
+        `name`, of letters, digits and underscores, goes in its path. The result is None if the
+        project would not keep the test under this runner.
+        """
         return None

@@ -1,14 +1,15 @@
-"""The user's own test command, read test by test where its runner allows."""
+"""Runs the user's own test command, and reads its result test by test where it can."""
 
 import re
 import shlex
+from dataclasses import replace
 
 from coalboard.domain.execution import MEBIBYTE, Execution, Job, Limits
 from coalboard.runners.base import Failure, ProjectFiles, TestResult
 from coalboard.runners.cargo import CARGO_CACHE
 from coalboard.runners.junit import read_junit
-from coalboard.runners.results import DENIED, output_of
-from coalboard.text import clip, counted
+from coalboard.runners.results import DENIED, TestCase, output_of, shown_output
+from coalboard.text import counted
 
 _LIMITS = Limits(
     cpu_seconds=600,
@@ -76,49 +77,57 @@ def job(project: ProjectFiles, command: str) -> Job:
 
 
 def read(execution: Execution) -> TestResult:
-    """The command's result. Tests that are only counted are named `test 1`, `test 2` and so on."""
-    output = output_of(execution)
-    cases = list(read_junit(execution.report))
-    failed = {case.name for case in cases if case.failure}
-    passed = {case.name for case in cases} - failed
-    count = _count_passed(output)
-    if not cases or len(passed) < (count or 0):
-        failed = _names(_FAILING, output)
-        passed = _names(_PASSING, output) - failed
-        unnamed = min((count or 0) - len(passed), _MOST_COUNTED)
-        passed |= {f"test {number + 1}" for number in range(unnamed)}
-    shown = clip(output, 20_000)
-    if obstacle := _obstacle(execution, output, bool(passed)):
-        return TestResult(obstacle.outcome, obstacle.summary, shown)
+    """Returns the command's result. It passes if it exits with 0 and reports no failing test."""
+    output, shown = output_of(execution), shown_output(execution)
+    cases, count = list(read_junit(execution.report)), _count_passed(output)
+    passed, failed = _passed_and_failed(cases, output, count or 0)
+    if stopped := _could_not_run(execution, output, bool(passed)):
+        return replace(stopped, output=shown)
     # A command such as `pytest | tail` hides the exit code, but not the failures.
     if execution.succeeded and not (failed and (cases or count is not None)):
-        return TestResult("passed", "The test command passed.", shown, "", None, frozenset(passed))
+        return TestResult("passed", "The test command passed.", shown, passed_tests=passed)
     tally = counted(len(failed), "failing test") if failed else f"exit code {execution.exit_code}"
     failure = next((case.failure for case in cases if case.failure), None)
     failure = failure or Failure("TestFailure", tally, bool(_ASSERTED.search(output)))
     summary = f"The test command failed, with {tally}."
-    return TestResult("failed", summary, shown, "", failure, frozenset(passed), frozenset(failed))
+    return TestResult("failed", summary, shown, "", failure, passed, failed)
 
 
-def _names(pattern: re.Pattern[str], output: str) -> set[str]:
-    return {"".join(groups).strip() for groups in pattern.findall(output)}
+def _passed_and_failed(
+    cases: list[TestCase], output: str, count: int
+) -> tuple[frozenset[str], frozenset[str]]:
+    """Returns the tests' names, from the JUnit cases if those are complete, else from the output.
+
+    `count` tests passed. Those that the output only counts are named `test 1`, `test 2` and so on.
+    """
+    failed = frozenset(case.name for case in cases if case.failure)
+    passed = frozenset(case.name for case in cases) - failed
+    if cases and len(passed) >= count:
+        return passed, failed
+    failed = _names(_FAILING, output)
+    passed = _names(_PASSING, output) - failed
+    unnamed = min(count - len(passed), _MOST_COUNTED)
+    return passed | {f"test {number + 1}" for number in range(unnamed)}, failed
 
 
-def _obstacle(execution: Execution, output: str, any_passed: bool) -> TestResult | None:
-    """The result of a run that tells of the machine or the command, and not of the project."""
+def _names(pattern: re.Pattern[str], output: str) -> frozenset[str]:
+    return frozenset("".join(groups).strip() for groups in pattern.findall(output))
+
+
+def _could_not_run(execution: Execution, output: str, any_passed: bool) -> TestResult | None:
+    """Returns a result if the command was stopped, found no tests, or lacked something."""
     if execution.end == "unavailable":
         return TestResult("unavailable", execution.stderr.strip())
     if execution.end != "exited":
         summary = f"The test command was stopped at the sandbox's limit ({execution.end})."
-        return TestResult(
-            "exhausted" if execution.end in ("cpu", "memory") else "unavailable", summary
-        )
+        is_used_up = execution.end in ("cpu", "memory")
+        return TestResult("exhausted" if is_used_up else "unavailable", summary)
     if _NO_TESTS.search(output) and not any_passed and not _FAILING.search(output):
         return TestResult("broken", "The test command found no tests.")
-    lack = _MISSING.search(output) or DENIED.search(output)
-    lacks = lack or execution.exit_code in (126, 127)
-    if execution.exit_code and lacks and not _ASSERTED.search(output):
-        cause = lack[0].splitlines()[-1].strip()[:300] if lack else output[-200:]
+    missing = _MISSING.search(output) or DENIED.search(output)
+    lacks_something = missing or execution.exit_code in (126, 127)
+    if execution.exit_code and lacks_something and not _ASSERTED.search(output):
+        cause = missing[0].splitlines()[-1].strip()[:300] if missing else output[-200:]
         return TestResult("unavailable", f"The test command could not run: {cause}")
     return None
 

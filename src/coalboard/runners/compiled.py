@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping
 
 from coalboard.domain.execution import MEBIBYTE, Execution, Job, Limits
-from coalboard.runners.base import Files, ProjectFiles, TestResult
-from coalboard.runners.results import output_of
-from coalboard.text import clip
+from coalboard.runners.base import Failure, Files, ProjectFiles, TestResult
+from coalboard.runners.results import output_of, shown_output
 
 TEST_CPU_SECONDS = 20
 """What a test may use once it is built. The job's own limits allow for compiling."""
+OUT_OF_RESOURCES = Failure("timeout", "it used up its time or memory")
 
 _LIMITS = Limits(
     cpu_seconds=900,
@@ -37,22 +37,21 @@ def build_job(project: ProjectFiles, files: Files, script: str, warm_up: str = "
     return Job("shell", script, laid, tree=project.tree, limits=_LIMITS, warm_up=warm_up)
 
 
-def not_started(execution: Execution, lacks: Mapping[str, str], error: str) -> TestResult:
+def not_started(execution: Execution, mends: Mapping[str, str], error: str) -> TestResult:
     """The result of a job in which no test began. It is never a failure.
 
-    `lacks` gives the mend for each pattern that shows a missing toolchain or dependency, and
-    `error` is a pattern for the compiler's complaint.
+    `mends` maps each pattern that shows a missing toolchain or dependency to what the user can do.
+    `error` is a pattern for the compiler's error message.
     """
-    output = output_of(execution)
-    shown = clip(output, 20_000)
+    output, shown = output_of(execution), shown_output(execution)
     if execution.end == "unavailable":
         return TestResult("unavailable", execution.stderr.strip())
     if execution.end != "exited":
         summary = f"The build was stopped at the sandbox's limit ({execution.end})."
         return TestResult("unavailable", f"{summary} Try a smaller part of the project.", shown)
-    for pattern, mend in lacks.items():
-        if lack := re.search(pattern, output, re.MULTILINE):
-            return TestResult("unavailable", f"{_sentence(lack[0])} {mend}", shown)
+    for pattern, mend in mends.items():
+        if missing := re.search(pattern, output, re.MULTILINE):
+            return TestResult("unavailable", f"{_sentence(missing[0])} {mend}", shown)
     if complaint := re.search(error, output, re.MULTILINE):
         return TestResult(
             "broken", f"The test did not compile or load: {_sentence(complaint[0])}", shown

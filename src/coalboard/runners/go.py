@@ -1,4 +1,4 @@
-"""`go test`, with the race detector for a test that starts goroutines."""
+"""Runs `go test`, with the race detector for a test that starts goroutines."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ from coalboard.languages.edits import insertion, splice
 from coalboard.languages.go import GO
 from coalboard.languages.syntax import text_of, walk
 from coalboard.runners.base import Failure, ProjectFiles, TestResult, TestRunner
-from coalboard.runners.compiled import CAPPED, build_job, not_started
+from coalboard.runners.compiled import CAPPED, OUT_OF_RESOURCES, build_job, not_started
 from coalboard.runners.layout import nearest, unused_path
 from coalboard.runners.results import CannotRunError, TestCase, conclude
 
@@ -23,8 +23,10 @@ _TRY_RACE = """echo 'package main; func main() {}' >"$TMPDIR/race.go"
 CGO_ENABLED=1 go run -race "$TMPDIR/race.go" && touch "$XDG_CACHE_HOME/race"
 """
 _USE_RACE = '[ -e "$XDG_CACHE_HOME/race" ] && export CGO_ENABLED=1 GOFLAGS="$GOFLAGS -race"\n'
-_BUILD = "go list -e -export testing testing/internal/testdeps; go list -e -export -test ./..."
-_LACKS = {
+_BUILD_DEPENDENCIES = (
+    "go list -e -export testing testing/internal/testdeps; go list -e -export -test ./..."
+)
+_MENDS = {
     r"\bgo: (?:command )?not found": "Install Go from go.dev/dl.",
     r".*(?:module lookup disabled|missing go.sum entry|inconsistent vendoring).*": (
         "Run `go mod download`, or `go mod vendor`, in the project."
@@ -42,11 +44,10 @@ _COMPARED = re.compile(r"(?:got:?| =) (.+?)[,;]? (?:want|expected):? (.+)")
 
 
 class GoTest(TestRunner):
-    def accepts(self, project: ProjectFiles, test: Code) -> bool:
-        return test.language in (GO.name, *GO.tags)
+    languages = (GO.name, *GO.tags)
 
     def job(self, project: ProjectFiles, test: Code) -> Job:
-        test = _as_test_file(project, test, test.path)
+        test = _as_test_file(project, test)
         names = [each.name for each in GO.functions(test.source) if each.name != "TestMain"]
         tests = [name for name in names if re.fullmatch(r"(Test|Example|Fuzz)\w*", name)]
         module = nearest(project, test.path, "go.mod")
@@ -54,7 +55,7 @@ class GoTest(TestRunner):
         races = GO.test_traits(test.source).starts_threads
         setup = "" if module else "export GO111MODULE=off\n"
         warm_up = f"{setup}cd ./{shlex.quote(posixpath.dirname(module or test.path))}\n"
-        warm_up += _TRY_RACE * races + _USE_RACE + _BUILD
+        warm_up += _TRY_RACE * races + _USE_RACE + _BUILD_DEPENDENCIES
         only = shlex.quote(f"^({'|'.join(tests)})$")
         script = f"{setup}{_USE_RACE}cd ./{shlex.quote(folder)}\n"
         if _STAGED.search(test.path) and test.source != project.read(test.path):
@@ -65,22 +66,10 @@ class GoTest(TestRunner):
         return build_job(project, {test.path: test.source}, script, warm_up)
 
     def read(self, execution: Execution) -> TestResult:
-        text, states, said = "", dict[str, str](), defaultdict[str, str](str)
-        for line in execution.stdout.splitlines():
-            event = {"Output": f"{line}\n"}
-            with contextlib.suppress(ValueError):
-                event = json.loads(line) if line.startswith("{") else event
-            name, output = event.get("Test", ""), event.get("Output", "")
-            text += output
-            said[name] += "" if _FRAMING.match(output) else output
-            if name and event.get("Action") in ("run", "pass", "fail", "skip"):
-                states[name] = event["Action"]
-        # Before Go 1.20, a test whose process exits is given the outcome of its package.
-        ended = set(re.findall(r"--- (?:PASS|FAIL|SKIP): (\S+)", text))
-        states = {name: state if name in ended else "run" for name, state in states.items()}
+        text, states, said = _read_events(execution.stdout)
         execution = replace(execution, stdout=text)
         if not states:
-            return not_started(execution, _LACKS, _ERROR)
+            return not_started(execution, _MENDS, _ERROR)
         printed = "".join(said[name] for name in states)
         cases = [TestCase(name, "passed") for name in states if states[name] == "pass"]
         # A parent fails with its subtest, and a crash can leave a test with no ending.
@@ -97,23 +86,22 @@ class GoTest(TestRunner):
         module = project.read(nearest(project, project.subject, "go.mod") or "") or ""
         facts = re.findall(r"^(?:module|go) +\S+", module, re.MULTILINE)
         required = re.findall(r"^(?:require)?\s+(\S+) v\S+$", module, re.MULTILINE)
-        path = _as_test_file(project, Code("go", "package p"), "").path
+        path = _new_test_path(project, project.subject)
         return (
             f"A Go reproduction is a test file that `go test` runs, as in `go path={path}`, in "
             f"package {_package_of(project)}. A test with goroutines gets -race. "
             f"{', '.join(facts) or 'No go.mod'}. Modules: {', '.join(required) or 'none'}."
         )
 
-    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        if not self.accepts(project, test):
-            return None
+    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code:
         # The last word keeps a name such as `x_windows` from limiting the file to one system.
-        folder = posixpath.dirname(_as_test_file(project, test, test.path).path)
-        path = unused_path(
-            project,
-            posixpath.join(folder, f"{name.removesuffix('_regression')}_regression_test.go"),
-        )
-        return _as_test_file(project, test, path, folder)
+        stem = f"{name.removesuffix('_regression')}_regression"
+        path = _new_test_path(project, test.path or project.subject, stem)
+        return _as_test_file(project, replace(test, path=path))
+
+
+def _new_test_path(project: ProjectFiles, beside: str, stem: str = "reproduction") -> str:
+    return unused_path(project, posixpath.join(posixpath.dirname(beside), f"{stem}_test.go"))
 
 
 def _package_of(project: ProjectFiles) -> str:
@@ -121,19 +109,18 @@ def _package_of(project: ProjectFiles) -> str:
     return found[1] if found else "main"
 
 
-def _as_test_file(project: ProjectFiles, test: Code, path: str, folder: str | None = None) -> Code:
+def _as_test_file(project: ProjectFiles, test: Code) -> Code:
     """The test with a package, a path that `go test` reads, and no name that a neighbour has."""
-    source = test.source
+    source, path = test.source, test.path
     if not GO.captured(source, "header"):
         source = f"package {_package_of(project)}\n\n{source}"
-    if folder is None:
-        folder = posixpath.dirname(path or project.subject)
     if "main" in GO.declarations(source) and "func Test" not in source:
         raise CannotRunError("broken", "A Go reproduction is a test: `func TestX(t *testing.T)`.")
     if not path.endswith("_test.go"):
-        path = unused_path(project, posixpath.join(folder, "reproduction_test.go"))
+        path = _new_test_path(project, path or project.subject)
     if source == project.read(path):
         return Code("go", source, path)
+    folder = posixpath.dirname(path)
     beside = (each for each in project.paths if posixpath.dirname(each) == folder and each != path)
     texts = (project.read(each) or "" for each in beside if each.endswith("_test.go"))
     taken = {name for text in texts for name in GO.declarations(text)}
@@ -144,12 +131,32 @@ def _as_test_file(project: ProjectFiles, test: Code, path: str, folder: str | No
     return Code("go", splice(source, edits), path)
 
 
+def _read_events(stdout: str) -> tuple[str, dict[str, str], dict[str, str]]:
+    """Reads `go test -json`: its plain text, each test's last action, and each test's output.
+
+    The output that belongs to no test is under the empty name.
+    """
+    text, states, said = "", dict[str, str](), defaultdict[str, str](str)
+    for line in stdout.splitlines():
+        event = {"Output": f"{line}\n"}
+        with contextlib.suppress(ValueError):
+            event = json.loads(line) if line.startswith("{") else event
+        name, output = event.get("Test", ""), event.get("Output", "")
+        text += output
+        said[name] += "" if _FRAMING.match(output) else output
+        if name and event.get("Action") in ("run", "pass", "fail", "skip"):
+            states[name] = event["Action"]
+    # Before Go 1.20, a test whose process exits is given the outcome of its package.
+    ended = set(re.findall(r"--- (?:PASS|FAIL|SKIP): (\S+)", text))
+    return text, {name: states[name] if name in ended else "run" for name in states}, said
+
+
 def _failed(name: str, output: str, *, ended: bool) -> list[TestCase]:
     """The case for a test that did not pass. There is none if the process simply exited."""
     crash, frame = _CRASH.search(output), _FRAME.search(output)
     path, line = (frame[1], int(frame[2])) if frame else ("", 0)
     if re.search(r"^signal: (killed|CPU time)|^panic: test timed out|out of memory$", output, re.M):
-        return [TestCase(name, "exhausted", Failure("timeout", "it used up its time or memory"))]
+        return [TestCase(name, "exhausted", OUT_OF_RESOURCES)]
     if crash and "os.Exit(0)" not in crash[1]:
         return [TestCase(name, "failed", Failure("panic", crash[1], False, path, line))]
     if crash or not ended:

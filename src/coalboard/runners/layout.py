@@ -3,12 +3,13 @@
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from coalboard.languages import is_test_file, language_for
-from coalboard.languages.files import is_code, module_name
+from coalboard.languages.files import is_code, module_name, related_suffixes
 from coalboard.runners.base import ProjectFiles
+from coalboard.workspace.paths import ancestors
 
 _MOST_TEST_FILES = 6
 _MOST_FILES_READ = 300
@@ -17,15 +18,9 @@ _NAMES_A_TEST = re.compile(r"(?:^|[._-])(?:tests?|spec)[._-]|Tests?\.")
 _TEST_FOLDERS = ("test", "tests", "__tests__")
 
 
-def folders_above(path: str) -> Iterator[str]:
-    """From the file's own folder up to the root, which is the empty string."""
-    while path.strip("/"):
-        yield (path := posixpath.dirname(path))
-
-
 def nearest(project: ProjectFiles, path: str, *names: str) -> str | None:
     """The path of the file with one of these names that is closest above `path`."""
-    candidates = (posixpath.join(up, name) for up in folders_above(path or ".") for name in names)
+    candidates = (posixpath.join(up, name) for up in ancestors(path or ".") for name in names)
     return next(filter(project.has, candidates), None)
 
 
@@ -57,10 +52,9 @@ def tests_near(project: ProjectFiles, sources: Collection[str]) -> dict[str, str
         language = language_for(source)
         if language is None or is_test_file(source):
             continue
-        suffixes = _script_suffixes() if language.name.endswith("script") else language.suffixes
         functions = language.functions(project.read(source) or "")
         names = {word for each in functions for word in re.findall(r"[A-Za-z]\w{2,}", each.name)}
-        for path in test_files(project.about(source), suffixes)[:_MOST_FILES_READ]:
+        for path in test_files(project.about(source), related_suffixes(source))[:_MOST_FILES_READ]:
             if score := _relevance(path, project.read(path) or "", source, names):
                 scores[path] += score
                 subjects.setdefault(path, source)
@@ -88,11 +82,8 @@ def deleted_module(project: ProjectFiles, name: str) -> str | None:
     return None
 
 
-def _script_suffixes() -> tuple[str, ...]:
-    return tuple(s for path in ("a.js", "a.ts") if (it := language_for(path)) for s in it.suffixes)
-
-
 def _is_plain_test(path: str) -> bool:
+    """Whether the file lies directly in a folder of tests, and is not named like a helper."""
     file = PurePosixPath(path)
     return file.parent.name in _TEST_FOLDERS and not re.match(r"_|conftest|helper|util", file.name)
 
@@ -103,6 +94,7 @@ def _is_named_for(test: str, source: str) -> bool:
 
 
 def _distance(test: str, source: str) -> tuple[int, bool, int, int]:
+    """Returns a sort key that puts the test file closest to the source first."""
     folders, others = test.split("/")[:-1], source.split("/")[:-1]
     shared = len(posixpath.commonprefix([folders, others]))
     alike = len(set(folders) & set(others))

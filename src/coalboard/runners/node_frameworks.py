@@ -1,4 +1,4 @@
-"""Vitest and Jest, with the settings of the package that is nearest to the test."""
+"""Runs Vitest and Jest, with the settings of the package that is nearest to the test."""
 
 import posixpath
 import re
@@ -10,16 +10,18 @@ from coalboard.domain.replies import Code
 from coalboard.languages import is_test_file
 from coalboard.runners.base import ProjectFiles, TestResult, TestRunner
 from coalboard.runners.harnesses import REPRODUCTION, harness
-from coalboard.runners.layout import folders_above
-from coalboard.runners.node_project import is_node, needs_compiler, read_node
-from coalboard.runners.node_regression import as_test_at, as_test_file, defines_tests
-from coalboard.runners.packages import (
+from coalboard.runners.node_imports import is_node
+from coalboard.runners.node_job import needs_compiler
+from coalboard.runners.node_packages import (
     declared_node_packages,
-    has_node_package,
+    find_node_package,
     node_manifest,
     node_packages,
 )
+from coalboard.runners.node_regression import as_test_at, as_test_file, defines_tests
+from coalboard.runners.node_results import read_node
 from coalboard.runners.results import CannotRunError
+from coalboard.workspace.paths import ancestors
 
 _LIMITS = Limits(cpu_seconds=60.0, wall_seconds=120.0, memory_bytes=4096 * MEBIBYTE, processes=128)
 _REPORTER = ".coalboard-reporter.cjs"
@@ -34,20 +36,22 @@ class NodeFramework(TestRunner):
     module: str
     """What a test imports `test` and `expect` from."""
     options: str
+    languages: tuple[str, ...] = ("javascript", "typescript")
 
     def accepts(self, project: ProjectFiles, test: Code) -> bool:
-        if test.language not in ("javascript", "typescript") or "node:test" in test.source:
+        if test.language not in self.languages or "node:test" in test.source:
             return False
         if self._home(project, test.path) is None:
             return False
         if _USES_FRAMEWORK.search(test.source):
             return True
-        is_installed = has_node_package(project, test.path or project.subject, self.name)
-        return is_installed and (defines_tests(test.source) or needs_compiler(project, test))
+        if not find_node_package(project, test.path or project.subject, self.name):
+            return False
+        return defines_tests(test.source) or needs_compiler(project, test)
 
     def job(self, project: ProjectFiles, test: Code) -> Job:
         home = self._home(project, test.path) or ""
-        if not has_node_package(project, test.path or project.subject, self.name):
+        if not find_node_package(project, test.path or project.subject, self.name):
             mend = f"{self.name} is not installed. Run `npm install` in {home or 'the project'}."
             raise CannotRunError("unavailable", mend)
         if not is_test_file(test.path):
@@ -56,7 +60,7 @@ class NodeFramework(TestRunner):
             test = as_test_at(project, test, test.path, "reproduction", self.module)
         script = _test_script(project, home)
         config = [f"--config={path}" for path in _CONFIG_OPTION.findall(script)[:1]]
-        folders = folders_above(test.path)
+        folders = ancestors(test.path)
         programs = "".join(f'"$PWD"/{shlex.quote(f"{up}/node_modules/.bin")}:' for up in folders)
         flag = "--experimental-vm-modules"
         # The sandbox may have options of its own in this variable.
@@ -74,7 +78,7 @@ class NodeFramework(TestRunner):
     def describe(self, project: ProjectFiles) -> str:
         if not is_node(project.subject) or self._home(project, "") is None:
             return ""
-        if not has_node_package(project, project.subject, self.name):
+        if not find_node_package(project, project.subject, self.name):
             return ""
         return (
             f"A reproduction is a {self.name} test with `expect`. Without a path on its fence, it "
@@ -83,14 +87,13 @@ class NodeFramework(TestRunner):
         )
 
     def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        is_script = test.language in ("javascript", "typescript")
-        if not is_script or self._home(project, test.path) is None:
+        if self._home(project, test.path) is None:
             return None
         return as_test_file(project, test, name, self.module)
 
     def _home(self, project: ProjectFiles, path: str) -> str | None:
-        """The nearest folder that chooses a runner, if it chooses this one."""
-        for folder in folders_above(path or project.subject or "."):
+        """Returns the nearest folder that is set up for a test framework, if it is this one."""
+        for folder in ancestors(path or project.subject or "."):
             script = _test_script(project, folder)
             chosen = re.findall(r"\b(?:vitest|jest|mocha|ava|node --test)\b", script)
             chosen = chosen or [each.name for each in RUNNERS if each._is_set_up(project, folder)]

@@ -5,17 +5,19 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from coalboard.languages.javascript import TYPESCRIPT
 from coalboard.languages.javascript_syntax import names_bound_by
 from coalboard.languages.syntax import FUNCTIONS, matches, parse, text_of, walk
 from coalboard.runners.base import ProjectFiles
 from coalboard.runners.layout import nearest
-from coalboard.runners.packages import node_manifest
+from coalboard.runners.node_packages import node_manifest
+
+FRAMEWORKS = ("vitest", "mocha", "@jest/globals")
+"""The modules from which a test may import `test` and `expect`, beside `node:test`."""
 
 SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
-
 _SUFFIXES = (".ts", ".js", ".mjs", ".cjs", ".mts", ".cts", ".tsx", ".jsx", ".json")
 _JSX = "(jsx_opening_element) @a (jsx_self_closing_element) @a"
 _SPECIFIERS = r"""
@@ -25,16 +27,25 @@ _SPECIFIERS = r"""
 """
 
 
+def is_node(path: str) -> bool:
+    """Whether the file is JavaScript or TypeScript."""
+    return bool(SUFFIX.search(path))
+
+
 def root_of(source: str) -> Node:
+    """Returns the root of the syntax tree, read as TypeScript if it is not JavaScript."""
+    return _tree_of(source).root_node
+
+
+def _tree_of(source: str) -> Tree:
     tree = parse(source, "javascript")
-    return (parse(source, "typescript") if tree.root_node.has_error else tree).root_node
+    return parse(source, "typescript") if tree.root_node.has_error else tree
 
 
 @lru_cache(maxsize=512)
 def specifiers(source: str) -> list[tuple[int, int, str]]:
     """The offsets of each quoted module name, and the name."""
-    language = "typescript" if parse(source, "javascript").root_node.has_error else "javascript"
-    nodes = (match["specifier"][0] for match in matches(parse(source, language), _SPECIFIERS))
+    nodes = (match["specifier"][0] for match in matches(_tree_of(source), _SPECIFIERS))
     return [(*node.byte_range, text_of(node)[1:-1]) for node in nodes]
 
 
@@ -66,7 +77,7 @@ def identifiers(source: str) -> list[str]:
 
 def bare_names(project: ProjectFiles, source: str) -> list[str]:
     """The subject's top-level names that the source uses and does not declare."""
-    if not SUFFIX.search(project.subject):
+    if not is_node(project.subject):
         return []
     subject = project.read(project.subject) or ""
     offered = {*top_level_names(subject), *re.findall(r"\bexports\.([\w$]+) *=", subject)}
@@ -100,7 +111,7 @@ def with_forgotten_calls(source: str) -> str:
     return source + "".join(calls)
 
 
-def left_promises(source: str) -> Iterator[Node]:
+def unawaited_calls(source: str) -> Iterator[Node]:
     """The calls with which a script may start a promise and leave it, such as `main()`."""
     functions = {each.name for each in TYPESCRIPT.functions(source)}
     for node in walk(root_of(source), prune=FUNCTIONS):
@@ -151,6 +162,7 @@ def _names_subject(project: ProjectFiles, specifier: str) -> bool:
 
 
 def _file_at(project: ProjectFiles, guess: str) -> str:
+    """Returns the file at a path that may lack its suffix or name a folder, or the empty string."""
     main = node_manifest(project, posixpath.normpath(posixpath.join(guess, "package.json")))
     stems = [SUFFIX.sub("", guess), posixpath.join(guess, "index")]
     if "main" in main:
@@ -165,9 +177,8 @@ def _aliased(project: ProjectFiles, specifier: str, importer: str) -> list[str]:
     text = project.read(config) or ""  # It may hold comments, so it is not read as JSON.
     base = "".join(re.findall(r'"baseUrl"\s*:\s*"([^"]*)"', text)[:1])
     guesses = []
-    for pattern, target in re.findall(
-        r'"([^"]+)"\s*:\s*\[\s*"([^"]+)"', text.partition('"paths"')[2]
-    ):
+    aliases = re.findall(r'"([^"]+)"\s*:\s*\[\s*"([^"]+)"', text.partition('"paths"')[2])
+    for pattern, target in aliases:
         if found := re.fullmatch(re.escape(pattern).replace(r"\*", "(.*)"), specifier):
             path = target.replace("*", "".join(found.groups()))
             guesses.append(posixpath.join(posixpath.dirname(config), base, path))

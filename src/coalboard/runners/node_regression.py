@@ -15,7 +15,6 @@ from coalboard.runners.base import ProjectFiles
 from coalboard.runners.layout import nearest, test_files, unused_path
 
 _TEST_NAMES = ("describe", "it", "test", "expect", "beforeEach", "afterEach", "vi")
-_RUNNERS = ("node:test", "vitest", "mocha", "@jest/globals")
 _DEFINES_TESTS = re.compile(r"(?<![\w$.])(?:test|it|describe|suite)(?:\.\w+)*[(`]")
 _EXIT = re.compile(r"\bprocess\.exit\(|\bprocess\.exitCode *= *([^;\n}]+)")
 _DEFAULT_EXPORT = re.compile(
@@ -88,9 +87,10 @@ def _path_for(project: ProjectFiles, test: Code, name: str, runner: str) -> str:
 def _repointed(
     project: ProjectFiles, source: str, old: str, new: str, runner: str
 ) -> list[SourceEdit]:
+    """Returns the edits that a test's imports need when it moves from path `old` to `new`."""
     edits = []
     for start, end, specifier in imports.specifiers(source):
-        if specifier in _RUNNERS:
+        if specifier in ("node:test", *imports.FRAMEWORKS):
             edits.append(SourceEdit(start, end, json.dumps(runner)))
         elif path := imports.resolve(project, specifier, old, lenient=True):
             is_alias = specifier[0] != "." and imports.resolve(project, specifier, new) == path
@@ -127,7 +127,7 @@ def _wrapped(source: str, title: str) -> str:
     root = imports.root_of(source)
     hoisted = [node for node in root.named_children if node.type == "import_statement"]
     edits = [SourceEdit(*node.byte_range, "") for node in hoisted]
-    edits += [insertion(call.start_byte, "await ") for call in imports.left_promises(source)]
+    edits += [insertion(call.start_byte, "await ") for call in imports.unawaited_calls(source)]
     body = splice(source, edits).strip("\n")
     if _EXIT.search(body):
         body = _EXIT.sub(lambda found: f"exit({found[1]})" if found[1] else "exit(", body)

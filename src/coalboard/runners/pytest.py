@@ -1,4 +1,4 @@
-"""pytest, with the project's own settings, conftest files and plug-ins."""
+"""Runs pytest, with the project's own settings, conftest files and plug-ins."""
 
 import posixpath
 from dataclasses import replace
@@ -7,17 +7,26 @@ from coalboard.domain.execution import MEBIBYTE, Execution, Job, Limits
 from coalboard.domain.replies import Code
 from coalboard.runners.base import ProjectFiles, TestResult, TestRunner
 from coalboard.runners.harnesses import REPRODUCTION
-from coalboard.runners.packages import python_packages
-from coalboard.runners.python_project import has_tests, python_job, read_python, uses_pytest
+from coalboard.runners.python_project import (
+    has_tests,
+    python_job,
+    python_packages,
+    read_python,
+    uses_pytest,
+)
 from coalboard.runners.python_regression import as_test_file, folder_for
 
 _LIMITS = Limits(cpu_seconds=20.0, wall_seconds=90.0, memory_bytes=2048 * MEBIBYTE)
 
 
 class Pytest(TestRunner):
+    languages = ("python",)
+
     def accepts(self, project: ProjectFiles, test: Code) -> bool:
-        is_test = test.language == "python" and has_tests(test.source)
-        return is_test and project.tree is not None and _is_in_use(project, test.path)
+        if test.language != "python" or not has_tests(test.source) or project.tree is None:
+            return False
+        is_installed = "pytest" in python_packages(project)
+        return is_installed or uses_pytest(project, test.path or project.subject)
 
     def job(self, project: ProjectFiles, test: Code) -> Job:
         name = f"test_{REPRODUCTION}.py"
@@ -41,13 +50,9 @@ class Pytest(TestRunner):
         )
 
     def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        if test.language != "python" or not uses_pytest(project, test.path or project.subject):
+        if not uses_pytest(project, test.path or project.subject):
             return None
         return as_test_file(project, test, name, for_pytest=True)
-
-
-def _is_in_use(project: ProjectFiles, path: str) -> bool:
-    return "pytest" in python_packages(project) or uses_pytest(project, path or project.subject)
 
 
 RUNNERS = (Pytest(),)

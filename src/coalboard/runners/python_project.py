@@ -1,4 +1,4 @@
-"""How a Python project imports its modules and keeps its tests."""
+"""Finds out how a Python project imports its modules and runs its tests, and runs one that way."""
 
 import ast
 import builtins
@@ -7,19 +7,23 @@ import posixpath
 import re
 import shlex
 import sys
-from pathlib import PurePosixPath
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 
 from coalboard.domain.execution import Execution, Job, Limits
 from coalboard.domain.replies import Code
 from coalboard.languages.python_syntax import Def, bound, tree_of
 from coalboard.runners.base import Failure, ProjectFiles, TestResult
 from coalboard.runners.harnesses import REPRODUCTION, Event, conclude_events, harness
-from coalboard.runners.layout import folders_above, nearest, test_files
+from coalboard.runners.layout import nearest, test_files
 from coalboard.runners.results import TestCase
+from coalboard.workspace.paths import ancestors
 
 PROJECT_FILES = ("pytest.ini", "pyproject.toml", "setup.cfg", "setup.py", "tox.ini")
 
 _LARGE_PACKAGE_FILES = 20
+_MOST_NAMED_PACKAGES = 12
+_PLUMBING = {"pip", "setuptools", "wheel", "iniconfig", "pluggy", "pygments", "packaging"}
 _RUNS_TESTS = re.compile(
     r"^(?:sys\.exit\(|raise SystemExit\()?(?:unittest|pytest)\.main\(.*\)$", re.MULTILINE
 )
@@ -47,7 +51,7 @@ def has_tests(source: str) -> bool:
 
 
 def runnable(source: str) -> str:
-    """The source with calls to the functions that it forgot to call, and none to a runner."""
+    """Returns a test file without its call to a runner, or a script with the calls it forgot."""
     if has_tests(source):
         return _RUNS_TESTS.sub("", source)
     for node in tree_of(source).body:
@@ -61,7 +65,7 @@ def runnable(source: str) -> str:
 
 def import_root(project: ProjectFiles, path: str) -> str:
     """The folder that has to be on `sys.path` for the file to import under its own name."""
-    folders = list(folders_above(path))
+    folders = list(ancestors(path))
     if project.has(posixpath.join(folders[0], "__init__.py")):
         outside = (each for each in folders if not project.has(posixpath.join(each, "__init__.py")))
         return next(outside, "")
@@ -73,13 +77,14 @@ def project_folder(project: ProjectFiles, path: str) -> str:
     return posixpath.dirname(nearest(project, path, *PROJECT_FILES) or "")
 
 
-def module_name(project: ProjectFiles, path: str) -> str:
+def dotted_name(project: ProjectFiles, path: str) -> str:
+    """Returns the name under which the file is imported, such as `shop.cart`."""
     parts = PurePosixPath(path).relative_to(import_root(project, path)).with_suffix("").parts
     return ".".join(parts).removesuffix(".__init__")
 
 
-def prelude(project: ProjectFiles, source: str) -> str:
-    """The imports that bind what the source uses and never defines, as a reader would."""
+def missing_imports(project: ProjectFiles, source: str) -> str:
+    """Returns imports, from the subject or the standard library, of the names left undefined."""
     nodes = list(ast.walk(tree_of(source)))
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
     own = {getattr(node, field, "") for node in nodes for field in ("name", "arg", "asname")}
@@ -89,7 +94,7 @@ def prelude(project: ProjectFiles, source: str) -> str:
     unbound, lines = used - own, []
     if project.subject.endswith((".py", ".pyw")):
         names = unbound & bound(tree_of(project.read(project.subject) or ""))
-        module = module_name(project, project.subject)
+        module = dotted_name(project, project.subject)
         stem = re.sub(r"\W|^(?=\d)", "_", module.rpartition(".")[2])
         if not all(map(str.isidentifier, module.split("."))) or project.subject.endswith("w"):
             module = stem
@@ -117,7 +122,22 @@ def uses_pytest(project: ProjectFiles, path: str) -> bool:
 
 def conftests(project: ProjectFiles, folder: str) -> list[str]:
     found = (path for path in project.paths if posixpath.basename(path) == "conftest.py")
-    return [path for path in found if folder in folders_above(path)]
+    return [path for path in found if folder in ancestors(path)]
+
+
+def python_packages(project: ProjectFiles) -> list[str]:
+    """Returns a few installed packages, with pytest's and those that the subject names first."""
+    python = project.tree.python if project.tree else None
+    installed = _distributions(python) if python else []
+    words = set(re.findall(r"\w+", (project.read(project.subject) or "").lower()))
+    ranked = sorted(installed, key=lambda name: (not name.startswith("pytest"), name not in words))
+    return ranked[:_MOST_NAMED_PACKAGES]
+
+
+@lru_cache(maxsize=4)
+def _distributions(python: Path) -> list[str]:
+    folders = python.parent.parent.glob("lib/python*/*-packages/*.dist-info")
+    return sorted({each.name.partition("-")[0].lower() for each in folders} - _PLUMBING)
 
 
 def python_job(project: ProjectFiles, test: Code, limits: Limits, pytest_path: str = "") -> Job:
@@ -131,8 +151,8 @@ def python_job(project: ProjectFiles, test: Code, limits: Limits, pytest_path: s
     plan = {
         "path": path,
         "source": source,
-        "prelude": "" if project.read(path) == test.source else prelude(project, source),
-        "package": module_name(project, path).rpartition(".")[0] if in_package else "",
+        "prelude": "" if project.read(path) == test.source else missing_imports(project, source),
+        "package": dotted_name(project, path).rpartition(".")[0] if in_package else "",
         "roots": list(dict.fromkeys(roots)),
         "folder": project_folder(project, path),
         "collects": collects,
@@ -156,7 +176,7 @@ def _warm_up(project: ProjectFiles, roots: list[str]) -> str:
     """A command that compiles what the subject imports, if its package is large enough to gain."""
     if not (project.tree and project.subject.endswith(".py")):
         return ""
-    module = module_name(project, project.subject)
+    module = dotted_name(project, project.subject)
     package = posixpath.join(roots[0], module.partition(".")[0], "")
     size = sum(path.startswith(package) and path.endswith(".py") for path in project.stored_paths)
     program = f"{harness('bytecode.py')}import sys\nsys.path += {roots[:1]}\n__import__({module!r})"

@@ -10,10 +10,10 @@ from coalboard.runners.base import ProjectFiles
 from coalboard.runners.layout import test_files, unused_path
 from coalboard.runners.python_project import (
     conftests,
+    dotted_name,
     has_tests,
     import_root,
-    module_name,
-    prelude,
+    missing_imports,
     project_folder,
     runnable,
 )
@@ -28,18 +28,20 @@ _DEFINITIONS = Def | ast.ClassDef | ast.Import | ast.ImportFrom
 
 
 def folder_for(project: ProjectFiles, source: str) -> str:
-    """Where a test of the subject belongs: with the fixtures that it asks for, or the nearest."""
+    """Returns the folder that has most of the test's fixtures, or else the nearest test folder."""
     home = project_folder(project, project.subject)
     wanted = {node.arg for node in ast.walk(tree_of(source)) if isinstance(node, ast.arg)}
-    offers = {
+    fixture_counts = {
         posixpath.dirname(path): len(wanted & bound(tree_of(project.read(path) or "")))
         for path in conftests(project, home)
     }
     folders = [*map(posixpath.dirname, test_files(project, (".py",), home))]
-    folders += [*filter(None, offers), posixpath.join(home, "tests")]
+    folders += [*filter(None, fixture_counts), posixpath.join(home, "tests")]
     return max(
         folders,
-        key=lambda folder: sum(n for at, n in offers.items() if f"{folder}/".startswith(f"{at}/")),
+        key=lambda folder: sum(
+            n for at, n in fixture_counts.items() if f"{folder}/".startswith(f"{at}/")
+        ),
     )
 
 
@@ -51,7 +53,7 @@ def as_test_file(project: ProjectFiles, test: Code, name: str, *, for_pytest: bo
         path = test.path
     source = runnable(test.source).strip("\n") + "\n"
     futures = "".join(re.findall(r"(?m)^from __future__ .*\n", source))
-    imports = futures + _search_path(project, source, path) + prelude(project, source)
+    imports = futures + _search_path(project, source, path) + missing_imports(project, source)
     source = re.sub(r"(?m)^from __future__ .*\n", "", source)
     if not has_tests(source):
         source = _wrapped(source, f"test_{name}" if for_pytest else f"check_{name}")
@@ -64,7 +66,7 @@ def _search_path(project: ProjectFiles, source: str, path: str) -> str:
     """Puts the subject on `sys.path`, unless the project's tests import it that way already."""
     if not project.subject.endswith(".py"):
         return ""
-    root, package = import_root(project, project.subject), module_name(project, project.subject)
+    root, package = import_root(project, project.subject), dotted_name(project, project.subject)
     stem = package.rpartition(".")[2]
     if "." in package and re.search(rf"(?m)^\s*(?:from|import) {re.escape(stem)}\b(?!\.)", source):
         root, package = posixpath.dirname(project.subject), stem
@@ -83,11 +85,12 @@ def _wrapped(source: str, name: str) -> str:
     if start is None:
         return f"{source}\n\ndef {name}():\n    pass\n"
     head, tail = ast.Module(tree.body[:start], []), ast.Module(tree.body[start:], [])
-    nodes = list(ast.walk(tail))
-    strings = [node for node in nodes if isinstance(node, ast.Constant | ast.JoinedStr)]
+    # A line within a string literal must keep its indentation.
+    strings = [node for node in ast.walk(tail) if isinstance(node, ast.Constant | ast.JoinedStr)]
     inside = {n for node in strings for n in range(node.lineno + 1, (node.end_lineno or 0) + 1)}
     first = first_line_of(tree.body[start])
     body = [row if n in inside or not row else f"    {row}" for n, row in enumerate(rows, 1)]
+    # The definitions that stay outside still need the names that the moved lines bind.
     declared = {n for node in ast.walk(tree) if isinstance(node, ast.Global) for n in node.names}
     shared = sorted(bound(tail) & (free(head) | bound(head) | declared))
     lines = [f"    global {', '.join(shared)}"] * bool(shared) + body[first - 1 :]

@@ -40,6 +40,7 @@ class TestCase:
     outcome: Outcome
     failure: Failure | None = None
     mend: str = ""
+    """What the user can do about an `unavailable` outcome."""
 
 
 def conclude(
@@ -48,12 +49,12 @@ def conclude(
     """The result of a run. `finished` tells whether the runner got to the end of its tests."""
     cases = [_blamed_on_sandbox(case) for case in cases]
     worst = min(cases, key=lambda case: _GRAVEST_FIRST.index(case.outcome), default=None)
-    outcome, summary = _verdict(execution, worst, finished, len(cases))
+    outcome, summary = _outcome_and_summary(execution, worst, finished, len(cases))
     failed = frozenset(case.name for case in cases if case.outcome != "passed") - {""}
     return TestResult(
         outcome,
         summary,
-        output=clip(output_of(execution), _LONGEST_OUTPUT),
+        output=shown_output(execution),
         printed=_ADDRESS.sub("", printed),
         failure=worst.failure if worst and worst.outcome == outcome else None,
         passed_tests=frozenset(case.name for case in cases) - failed - {""},
@@ -87,18 +88,24 @@ def output_of(execution: Execution) -> str:
     return without_colour(f"{execution.stdout}\n{execution.stderr}").strip()
 
 
+def shown_output(execution: Execution) -> str:
+    """Returns as much of both streams as a TestResult keeps."""
+    return clip(output_of(execution), _LONGEST_OUTPUT)
+
+
 def without_colour(text: str) -> str:
     return _COLOUR.sub("", text)
 
 
 def _blamed_on_sandbox(case: TestCase) -> TestCase:
+    """Returns the case as `unavailable` if it failed on something that the sandbox withholds."""
     if case.failure and not case.mend and DENIED.search(case.failure.message):
         mend = "The sandbox has no network and none of your other files: use a stand-in."
         return replace(case, outcome="unavailable", mend=mend)
     return case
 
 
-def _verdict(
+def _outcome_and_summary(
     execution: Execution, worst: TestCase | None, finished: bool, count: int
 ) -> tuple[Outcome, str]:
     if execution.end == "unavailable":
@@ -114,10 +121,8 @@ def _verdict(
         return "broken", "The test wrote more than the sandbox allows."
     if not finished:
         last = "".join(output_of(execution).splitlines()[-1:])[:200]
-        return (
-            "broken",
-            f"The test ended early, with exit code {execution.exit_code}. {last}".strip(),
-        )
+        summary = f"The test ended early, with exit code {execution.exit_code}. {last}"
+        return "broken", summary.strip()
     if worst is None:
         return "broken", NO_TEST_RAN
     return "passed", "The test passed." if count == 1 else f"All {count} tests passed."

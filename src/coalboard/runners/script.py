@@ -1,20 +1,21 @@
-"""Plain Python and Node scripts, on the sandbox's warm path."""
+"""Runs the Python and Node tests that need no test framework from the project."""
 
 from coalboard.domain.execution import Execution, Job
 from coalboard.domain.replies import Code
 from coalboard.runners import node_regression, python_regression
 from coalboard.runners.base import ProjectFiles, TestResult, TestRunner
 from coalboard.runners.harnesses import script_limits
-from coalboard.runners.node_project import is_node, node_job, read_node
-from coalboard.runners.packages import node_packages, python_packages
-from coalboard.runners.python_project import python_job, read_python
+from coalboard.runners.node_imports import is_node
+from coalboard.runners.node_job import node_job
+from coalboard.runners.node_packages import node_packages
+from coalboard.runners.node_results import read_node
+from coalboard.runners.python_project import python_job, python_packages, read_python
 
 
 class PythonScript(TestRunner):
-    """Also unittest. Plain test functions run on a small stand-in for pytest."""
+    """Runs scripts and unittest. Plain test functions run on a small stand-in for pytest."""
 
-    def accepts(self, project: ProjectFiles, test: Code) -> bool:
-        return test.language == "python"
+    languages = ("python",)
 
     def job(self, project: ProjectFiles, test: Code) -> Job:
         return python_job(project, test, script_limits(test.source))
@@ -28,17 +29,14 @@ class PythonScript(TestRunner):
         packages = ", ".join(["the standard library", *python_packages(project)])
         return f"A reproduction is a Python script with asserts. It can import {packages}."
 
-    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        if not self.accepts(project, test):
-            return None
+    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code:
         return python_regression.as_test_file(project, test, name, for_pytest=False)
 
 
 class NodeScript(TestRunner):
-    """Also `node --test`: `test`, `describe` and `it` are Node's own."""
+    """Runs scripts, and tests that use `test`, `describe` and `it` from `node:test`."""
 
-    def accepts(self, project: ProjectFiles, test: Code) -> bool:
-        return test.language in ("javascript", "typescript")
+    languages = ("javascript", "typescript")
 
     def job(self, project: ProjectFiles, test: Code) -> Job:
         return node_job(project, test)
@@ -55,9 +53,7 @@ class NodeScript(TestRunner):
             f"`expect`. Installed packages: {packages}."
         )
 
-    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        if not self.accepts(project, test):
-            return None
+    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code:
         return node_regression.as_test_file(project, test, name, "node:test")
 
 

@@ -1,4 +1,4 @@
-"""Shell scripts, which pass if they reach their own end with exit code 0."""
+"""Runs shell scripts, which pass if they reach their own end with exit code 0."""
 
 import re
 import shlex
@@ -27,8 +27,7 @@ _CRASHED = re.compile(r"^(?!Assert)\w*(?:Error|Exception)\b|^panic: |panicked at
 
 
 class ShellScript(TestRunner):
-    def accepts(self, project: ProjectFiles, test: Code) -> bool:
-        return test.language == "shell"
+    languages = ("shell",)
 
     def job(self, project: ProjectFiles, test: Code) -> Job:
         source = _with_subject(project, test.source)
@@ -60,9 +59,7 @@ class ShellScript(TestRunner):
         is_shell = project.subject.endswith(SHELL.suffixes)
         return "A reproduction is an sh script, run from the root, that exits 1." * is_shell
 
-    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        if test.language != "shell":
-            return None
+    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code:
         source = _with_subject(project, test.source).strip("\n") + "\n"
         shebang = "#!/usr/bin/env bash\n" if _NEEDS_BASH.search(source) else "#!/bin/sh\n"
         source = source if source.startswith("#!") else shebang + source

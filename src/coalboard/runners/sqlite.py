@@ -1,4 +1,4 @@
-"""SQL, as a Python script that runs it on an empty SQLite database."""
+"""Runs SQL on an empty SQLite database, by way of a Python script."""
 
 import re
 from dataclasses import replace
@@ -34,8 +34,7 @@ for statement, rows in checks:
 
 
 class Sqlite(TestRunner):
-    def accepts(self, project: ProjectFiles, test: Code) -> bool:
-        return test.language == "sql"
+    languages = ("sql",)
 
     def job(self, project: ProjectFiles, test: Code) -> Job:
         if absent := [path for path in _READ.findall(test.source) if not project.has(path)]:
@@ -54,9 +53,7 @@ class Sqlite(TestRunner):
             "with `.read PATH` and checks with `SELECT a = b AS ok;`. Only SQLite is there."
         )
 
-    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code | None:
-        if test.language != "sql":
-            return None
+    def regression_test(self, project: ProjectFiles, test: Code, name: str) -> Code:
         return as_test_file(project, _script(project, test), name, for_pytest=False)
 
 

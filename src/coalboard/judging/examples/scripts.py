@@ -11,7 +11,7 @@ from coalboard.languages.literals import read_whole
 from coalboard.languages.values import Box, Value, from_wire, is_opaque, same, write
 from coalboard.runners.base import ProjectFiles
 from coalboard.runners.harnesses import harness
-from coalboard.runners.node_project import node_job
+from coalboard.runners.node_job import node_job
 
 _AMBIENT = re.compile(
     r"random|\bDate\b|\bIntl\b|toLocale|\bprocess\.|\b(?:window|document|navigator|performance)\b"

@@ -1,4 +1,4 @@
-"""Lays out a project so that plain Node can run a test against it, and reads Node's errors."""
+"""Lays out a project so that plain Node can run a test against it."""
 
 import json
 import posixpath
@@ -6,60 +6,32 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from coalboard.domain.execution import Execution, Job
+from coalboard.domain.execution import Job
 from coalboard.domain.replies import Code
-from coalboard.languages import is_test_file
 from coalboard.languages.edits import SourceEdit, insertion, splice
 from coalboard.languages.javascript import JAVASCRIPT
 from coalboard.languages.syntax import parse
 from coalboard.languages.typescript import UnsupportedTypeScriptError, strip_types
 from coalboard.runners import node_imports as imports
-from coalboard.runners.base import Failure, Outcome, ProjectFiles, TestResult
-from coalboard.runners.harnesses import REPRODUCTION, Event, conclude_events, harness, script_limits
-from coalboard.runners.packages import has_node_package, node_package
-from coalboard.runners.results import CannotRunError, TestCase, without_colour
+from coalboard.runners.base import ProjectFiles
+from coalboard.runners.harnesses import REPRODUCTION, harness, script_limits
+from coalboard.runners.node_packages import find_node_package
+from coalboard.runners.results import CannotRunError
 
-_OTHER_RUNNERS = ("vitest", "mocha", "@jest/globals")
 _HARNESS = ".coalboard-harness.cjs"
 _COMMAND = f"exec node --test-reporter=./{_HARNESS} ./{_HARNESS}"
 _REQUIRE = (
     'import { createRequire as $require } from "node:module"; '
     "globalThis.require = $require(import.meta.url); globalThis.__dirname = process.cwd(); "
 )
-_FRAME = re.compile(r"^ +at (?:async )?(?:(.*?) \()?(?:file://)?([^()\n]+?):(\d+):\d+\)?$", re.M)
-_SIBLING = re.compile(r"(?<=\.[jt]s)\.[cm]js$|(?<=\.[cm]ts|\.[jt]sx)\.[cm]js$")
-_MISSING = re.compile(
-    r"Cannot find (?:module|package|dependency) '(?![./#~]|@/)([^']+?)(?<!\.[jt]s)'"
-    r"|spawn\w* (\S+) ENOENT"
-)
-_NOT_LOADED = re.compile(
-    r"Cannot find (?:module|package)|Failed to (?:load|resolve)|does not provide an export"
-    r"|ERR_(?:REQUIRE_|UNKNOWN_FILE|PACKAGE_|UNSUPPORTED_DIR)|Transform failed"
-)
-_LEFT_EARLY = re.compile(
-    r'process.exit (?:unexpectedly )?called with "(?:0|undefined)"|Worker exited'
-)
-_BROWSER = re.compile(r"(?:window|document|navigator|localStorage|self|Deno|Bun) is not defined")
-_NEVER_SETTLED = re.compile(
-    r"resolution is still pending|(?:Test timed out in|Exceeded timeout of) "
-)
-
-
-def is_node(path: str) -> bool:
-    return bool(imports.SUFFIX.search(path))
 
 
 def node_job(project: ProjectFiles, test: Code) -> Job:
+    """Returns the job that runs the test under plain Node, or raises CannotRunError."""
     layout = _NodeLayout(project, test)
     files = {**project.changes, **layout.files, _HARNESS: harness("node_main.cjs")}
     plan = json.dumps(layout.plan)
     return Job("shell", _COMMAND, files, plan, tree=project.tree, limits=script_limits(test.source))
-
-
-def read_node(execution: Execution) -> TestResult:
-    if execution.exit_code == 127 and not execution.report:
-        return TestResult("unavailable", "There is no Node.js. Install Node.js 22 or later.")
-    return conclude_events(execution, _case)
 
 
 def needs_compiler(project: ProjectFiles, test: Code) -> bool:
@@ -68,43 +40,6 @@ def needs_compiler(project: ProjectFiles, test: Code) -> bool:
         return _NodeLayout(project, test).needs_compiler
     except CannotRunError:
         return True
-
-
-def _case(event: Event) -> TestCase:
-    """A test as a harness reported it: its name, and the fields of its error if it had one."""
-    error = event.get("error")
-    if not error:
-        return TestCase(event["test"], "passed")
-    kind, message = error.get("name") or "Error", without_colour(error.get("message", ""))
-    frames = [
-        (function, _SIBLING.sub("", path), int(line))
-        for function, path, line in _FRAME.findall(without_colour(error.get("stack", "")))
-        if not re.search(r"^(?:/|node:|<|\.\./)|node_modules|\.coalboard-", path)
-    ]
-    entry = _SIBLING.sub("", event.get("entry", ""))
-    own = [each for each in frames if not (each[1] == entry or is_test_file(each[1]))]
-    in_test = bool(frames) and frames[0] not in own
-    is_check = "Assertion" in kind or kind == "SystemExit"
-    is_assertion = (is_check and (in_test or not own)) or (kind == "Error" and in_test and not own)
-    is_assertion = is_assertion and "errno" not in error
-    _, path, line = own[0] if own else ("", "", 0)
-    compared = (error["actual"], error["expected"]) if is_assertion and "actual" in error else None
-    failure = Failure(kind, message[:2000], is_assertion, path, line, compared)
-    if not is_check and (missing := _MISSING.search(message)):
-        mend = f"Install {missing[1] or missing[2]} for the project."
-        return TestCase(event["test"], "unavailable", failure, mend)
-    if _BROWSER.match(message):
-        return TestCase(
-            event["test"], "unavailable", failure, "It needs another runtime than Node."
-        )
-    outcome: Outcome = (
-        "exhausted" if kind == "Deadlock" or _NEVER_SETTLED.search(message) else "failed"
-    )
-    mistaken = not own and kind in ("SyntaxError", "ReferenceError") and "JSON" not in message
-    not_loaded = not is_check and _NOT_LOADED.search(f"{error.get('code')} {message}")
-    if event.get("broken") or _LEFT_EARLY.match(message) or mistaken or not_loaded:
-        outcome = "broken"
-    return TestCase(event["test"], outcome, failure)
 
 
 class _NodeLayout:
@@ -128,7 +63,7 @@ class _NodeLayout:
         is_module = is_module or "import.meta" in source
         entry = f"{test.path or REPRODUCTION + '.js'}.{'mjs' if is_module else 'cjs'}"
         edits = list(self._repointed(source, test.path, lenient=True))
-        for call in imports.left_promises(source):
+        for call in imports.unawaited_calls(source):
             edits += [insertion(call.start_byte, "__coalboard("), insertion(call.end_byte, ")")]
         self.files[entry] = _REQUIRE * is_module + re.sub(r"\A#!", "//", splice(source, edits))
         subject = self._runnable(project.subject) if self._bare else ""
@@ -138,7 +73,7 @@ class _NodeLayout:
 
     def _runnable(self, path: str) -> str:
         """The path from which Node is to load one of the project's files."""
-        if path not in self._loaded and is_node(path):
+        if path not in self._loaded and imports.is_node(path):
             source = self._project.read(path) or ""
             is_module = path[-3] == "m" or (path[-3] != "c" and imports.has_module_syntax(source))
             suffix = ""
@@ -151,6 +86,7 @@ class _NodeLayout:
         return self._loaded.get(path, path)
 
     def _prepare(self, path: str, original: str) -> None:
+        """Adds a version of one imported file to `files`, if Node cannot load the original."""
         runnable = self._loaded[path]
         source = _stripped(path, original) if path.endswith(("ts", "tsx")) else original
         source = splice(source, self._repointed(source, path))
@@ -163,16 +99,19 @@ class _NodeLayout:
     def _repointed(
         self, source: str, importer: str, *, lenient: bool = False
     ) -> Iterator[SourceEdit]:
+        """Yields the edits that point each import at a file that Node can load."""
         self.needs_compiler |= imports.has_jsx(source)
         for start, end, specifier in imports.specifiers(source):
-            if lenient and specifier in _OTHER_RUNNERS:
-                if specifier == "mocha" or not has_node_package(self._project, importer, specifier):
+            if lenient and specifier in imports.FRAMEWORKS:
+                if specifier == "mocha" or not find_node_package(
+                    self._project, importer, specifier
+                ):
                     yield SourceEdit(start, end, '"node:test"')
             elif path := imports.resolve(self._project, specifier, importer, lenient=lenient):
                 meant = imports.relative(self._runnable(path), importer)
                 if posixpath.normpath(specifier) != posixpath.normpath(meant) or lenient:
                     yield SourceEdit(start, end, json.dumps(meant))
-                self.needs_compiler |= not (is_node(path) or path.endswith(".json"))
+                self.needs_compiler |= not (imports.is_node(path) or path.endswith(".json"))
             elif not self.needs_compiler:
                 self.needs_compiler = _is_own_package(self._project, importer, specifier)
 
@@ -180,7 +119,7 @@ class _NodeLayout:
 def _is_own_package(project: ProjectFiles, importer: str, specifier: str) -> bool:
     """Whether a specifier is an alias, or names a package of the same workspace."""
     name = "/".join(specifier.split("/")[: 1 + specifier.startswith("@")])
-    folder = node_package(project, importer or project.subject, name)
+    folder = find_node_package(project, importer or project.subject, name)
     if folder is None or name.startswith("."):
         return name.startswith(("@", "~", "$"))
     return "node_modules" not in folder.resolve().parts
@@ -193,14 +132,13 @@ def _exposure(source: str, bare: list[str], is_module: bool) -> str:
     trailer = f"\n;Object.assign(globalThis, {{{', '.join(values)}}});" if bare else ""
     if JAVASCRIPT.exports(source):
         return trailer
-    listed = ", ".join(declared)
-    return f"{trailer}\n;" + (
-        f"export {{{listed}}};" if is_module else f"module.exports = {{{listed}}};"
-    )
+    export = "export" if is_module else "module.exports ="
+    return f"{trailer}\n;{export} {{{', '.join(declared)}}};"
 
 
 @lru_cache(maxsize=256)
 def _stripped(name: str, source: str, *, lenient: bool = False) -> str:
+    """Returns the source without its types. With `lenient`, what cannot be stripped is kept."""
     try:
         return strip_types(source)
     except UnsupportedTypeScriptError as error:

@@ -9,7 +9,13 @@ from pathlib import Path
 import pytest
 
 from coalboard.errors import InputError
-from coalboard.workspace import SnapshotOptions, capture, copying, open_snapshot, take_snapshot
+from coalboard.workspace import (
+    SnapshotOptions,
+    capture,
+    open_snapshot,
+    snapshot_writer,
+    take_snapshot,
+)
 from tests.workspace.projects import Project, skipped
 
 SAMPLE = Path(__file__).parents[1] / "samples/snapshot-1"
@@ -131,7 +137,7 @@ def test_a_forged_snapshot_cannot_tie_the_tree_to_the_live_files(project, tmp_pa
 
 
 def test_of_too_large_a_project_the_nearest_files_are_taken(project, monkeypatch):
-    for module in (capture, copying):
+    for module in (capture, snapshot_writer):
         monkeypatch.setattr(module, "MAX_FILES", 3)
     project.write(dict.fromkeys([*"abcde", "pkg/x.py", "pkg/y.py", "pkg/z.csv"], ""))
     snapshot = project.snapshot("pkg/x.py")

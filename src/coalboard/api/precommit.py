@@ -12,7 +12,7 @@ from coalboard.judging.gates import gated_as
 from coalboard.languages.files import is_source
 from coalboard.workspace.generated import generated_name
 from coalboard.workspace.git import Git
-from coalboard.workspace.ignores import Patterns
+from coalboard.workspace.gitignore import Patterns
 from coalboard.workspace.paths import ancestors
 from coalboard.workspace.secrets import is_secret_path
 

@@ -16,16 +16,16 @@ from coalboard.errors import InputError
 from coalboard.languages.files import is_code, is_source
 from coalboard.storage import FileContent, writing
 from coalboard.text import clip, counted, decode
-from coalboard.workspace.copying import MAX_FILES, MAX_TOTAL_BYTES, SnapshotWriter
+from coalboard.workspace.base_commit import BaseCommit, changed_lines
 from coalboard.workspace.environment import find_node_modules, find_python, named_python
 from coalboard.workspace.generated import GeneratedFiles
 from coalboard.workspace.git import Blob, Git, GitError, top_level
-from coalboard.workspace.history import History, changed_lines
-from coalboard.workspace.ignored import ignored_modules, without_private_values
-from coalboard.workspace.ignores import Patterns
+from coalboard.workspace.gitignore import Patterns
+from coalboard.workspace.ignored_modules import ignored_modules, without_private_values
 from coalboard.workspace.paths import ancestors, is_within
 from coalboard.workspace.records import write_record
 from coalboard.workspace.snapshot import MANIFEST, Manifest, Snapshot
+from coalboard.workspace.snapshot_writer import MAX_FILES, MAX_TOTAL_BYTES, SnapshotWriter
 from coalboard.workspace.sources import (
     IGNORED,
     MAX_COPIED_BYTES,
@@ -33,12 +33,12 @@ from coalboard.workspace.sources import (
     UNREADABLE,
     FolderLinkError,
     Index,
+    SkipError,
     Source,
     TooLargeError,
-    UnfitError,
     WorkingTree,
 )
-from coalboard.workspace.targets import Targets, holds_anything, locate_targets
+from coalboard.workspace.targets import Targets, is_general_folder, locate_targets
 
 MAX_REVIEWED_BYTES = 2 * MEBIBYTE
 _LONGEST_DESCRIPTION = 4_000
@@ -77,18 +77,18 @@ def take_snapshot(paths: Sequence[Path], into: Path, options: SnapshotOptions) -
         ignore_file = git.ignore_file() if tracked is not None and top_level(root) else None
         live = WorkingTree(root, tracked or {}, ignore_file, is_diff)
         source = Index(root, git) if options.staged else live
-        base = git.merge_base(options.diff) if options.diff is not None else None
-        history = History(git, base or git.head(), source) if is_diff else None
-        _check_missing(targets, history, options)
+        commit = git.merge_base(options.diff) if options.diff is not None else None
+        base = BaseCommit(git, commit or git.head(), source) if is_diff else None
+        _check_missing(targets, base, options)
         writer = SnapshotWriter(into, options.earlier, options.execute)
-        scope = _Scope(writer, source, history, targets)
+        scope = _Scope(writer, source, base, targets)
         scope.choose(Patterns(options.exclude), live.is_ignored)
         if not scope.paths and not is_diff and (scope.skipped or not options.allow_missing):
             _refuse_empty(targets, scope.skipped, options)
         uncopied = _Surroundings(writer, source, live, targets).copy(scope.paths)
         if python is None and tracked is not None:
             python = find_python(root, scope.paths, tracked)
-        messages = clip(git.messages_since(base), _LONGEST_MESSAGES) if base else ""
+        messages = clip(git.messages_since(commit), _LONGEST_MESSAGES) if commit else ""
         about = f"{clip(options.about, _LONGEST_DESCRIPTION)}\n\n{messages}".strip()
         manifest = scope.manifest(python, about, uncopied)
         write_record(into / MANIFEST, manifest)
@@ -110,9 +110,9 @@ def _tracked_files(git: Git, root: Path, options: SnapshotOptions) -> dict[str, 
         return None
 
 
-def _check_missing(targets: Targets, history: History | None, options: SnapshotOptions) -> None:
+def _check_missing(targets: Targets, base: BaseCommit | None, options: SnapshotOptions) -> None:
     for path in list(targets.missing):
-        if history and history.knows(path):
+        if base and base.tracks(path):
             targets.missing.remove(path)
             targets.named.append(path)
         elif not options.allow_missing:
@@ -137,20 +137,20 @@ class _Scope:
     """The files to review, and those that were passed over."""
 
     def __init__(
-        self, writer: SnapshotWriter, source: Source, history: History | None, targets: Targets
+        self, writer: SnapshotWriter, source: Source, base: BaseCommit | None, targets: Targets
     ) -> None:
         self.paths: list[str] = []
         self.skipped: dict[str, str] = {}
         self._writer = writer
         self._source = source
-        self._history = history
+        self._base = base
         self._targets = targets
         self._gaps: dict[str, str] = {}
         self._deleted: list[str] = []
         self._removed: list[str] = []
         walk = partial(source.walk, "")
         self._generated = GeneratedFiles(self._text, walk)
-        self._generated_before = GeneratedFiles(history.before if history else self._text, walk)
+        self._generated_before = GeneratedFiles(base.text if base else self._text, walk)
 
     def choose(self, excluded: Patterns, is_ignored: Callable[[str], bool]) -> None:
         for entry in self._targets.skipped:
@@ -163,18 +163,18 @@ class _Scope:
             self._take(path, chosen[path])
             if self._writer.is_full:
                 raise _too_large()
-        if self._history:
-            self._history.find_renames(self.paths, self._writer.text)
-            self._choose_deleted(self._history, excluded, is_ignored)
+        if self._base:
+            self._base.find_renames(self.paths, self._writer.text)
+            self._choose_deleted(self._base, excluded, is_ignored)
 
     def _candidates(self, excluded: Patterns) -> Iterator[tuple[str, str]]:
         """Each file with the target that holds it. The narrowest target comes last."""
         for target in sorted(self._targets.named, key=len):
             for found in self._source.walk(target):
                 if isinstance(found, Skipped):
-                    if not self._history or self._history.may_hide_changes(found):
+                    if not self._base or self._base.may_hide_changes(found):
                         self._skip(found.path, found.reason, found.reason.startswith(UNREADABLE))
-                elif self._history and not self._history.touches(found):
+                elif self._base and not self._base.differs(found):
                     continue
                 elif found != target and (outermost := self._excluded_as(found, excluded)):
                     self.skipped[outermost] = "excluded"
@@ -182,13 +182,13 @@ class _Scope:
                     yield found, target
 
     def _choose_deleted(
-        self, history: History, excluded: Patterns, is_ignored: Callable[[str], bool]
+        self, base: BaseCommit, excluded: Patterns, is_ignored: Callable[[str], bool]
     ) -> None:
-        for path in history.deleted:
+        for path in base.deleted:
             if named := [each for each in self._targets.named if is_within(path, each)]:
                 self.skipped[path] = "deleted by the diff"
                 self._removed.append(path)
-                text = history.before(path)
+                text = base.text(path)
                 if text is not None and not (
                     documents.is_extracted(path)
                     or is_ignored(path)
@@ -203,11 +203,11 @@ class _Scope:
             file = self._source.read(
                 path, documents.MAX_BYTES if is_document else MAX_REVIEWED_BYTES
             )
-        except UnfitError as unfit:
+        except SkipError as error:
             kind = self._generated_kind(path, "", target)
-            is_due = path == target or isinstance(unfit, TooLargeError) or unfit.is_unreadable
+            is_due = path == target or isinstance(error, TooLargeError) or error.is_unreadable
             self._skip(
-                path, kind or str(unfit), is_due and (is_document or is_source(path)) and not kind
+                path, kind or str(error), is_due and (is_document or is_source(path)) and not kind
             )
             return
         if documents.is_extracted(path):
@@ -219,7 +219,7 @@ class _Scope:
             self._skip(
                 path, "a binary file", is_document or (is_source(path) and not path.endswith(".ts"))
             )
-        elif self._history and self._history.before(path) == decoded[0]:
+        elif self._base and self._base.text(path) == decoded[0]:
             return
         elif kind := self._generated_kind(path, decoded[0], target):
             self.skipped[path] = kind
@@ -231,20 +231,20 @@ class _Scope:
         if kind := self._generated_kind(path, "", target):
             self.skipped[path] = kind
         elif not PurePosixPath(path).name.startswith("~$"):  # Office's mark of an open file.
-            before = self._history.data(path) if self._history else None
+            before = self._base.data(path) if self._base else None
             self._writer.add_document(path, file, before)
             self.paths.append(path)
 
     def _generated_kind(self, path: str, text: str, target: str) -> str:
         kind = "" if path == target else self._generated.kind_of(path, text, target)
-        before = self._history.before(path) if kind and self._history else None
+        before = self._base.text(path) if kind and self._base else None
         # A change cannot hide its edit of a file by marking that file as generated.
         return (
             kind if before is None or self._generated_before.kind_of(path, before, target) else ""
         )
 
     def _text(self, path: str) -> str | None:
-        with suppress(UnfitError):
+        with suppress(SkipError):
             decoded = decode(self._source.read(path, MAX_REVIEWED_BYTES).data)
             return decoded[0] if decoded else None
         return None
@@ -262,19 +262,17 @@ class _Scope:
         return next((each for each in entries if patterns.verdict(each.removeprefix(prefix))), None)
 
     def manifest(self, python: Path | None, about: str, uncopied: tuple[str, ...]) -> Manifest:
-        history, writer, targets = self._history, self._writer, self._targets
-        earlier = history.undoing(writer.paths) if history else {}
+        base, writer, targets = self._base, self._writer, self._targets
+        earlier = base.earlier_files(writer.paths) if base else {}
         for path, data in earlier.items():
             if data is not None:
                 writer.write("before", path, data)
         changed = {
             path: tuple(
-                changed_lines(
-                    *writer.documents.get(path) or (history.before(path), writer.text(path))
-                )
+                changed_lines(*writer.documents.get(path) or (base.text(path), writer.text(path)))
             )
             for path in self.paths
-            if history
+            if base
         }
         gaps = (f"{path}: not checked: {reason}." for path, reason in sorted(self._gaps.items()))
         modules = find_node_modules(targets.root, self.paths)
@@ -287,17 +285,15 @@ class _Scope:
             with_secrets=tuple(writer.with_secrets),
             named=(*targets.named, *targets.missing),
             skipped=tuple(Skipped(*map(_printable, pair)) for pair in sorted(self.skipped.items())),
-            changed=changed if history else None,
+            changed=changed if base else None,
             earlier={path: data is not None for path, data in earlier.items()},
             selection=Selection(
                 workdir=targets.workdir,
                 named_files=tuple(sorted(set(targets.named).intersection(self.paths))),
                 about=about,
                 deleted=tuple(self._deleted),
-                removed=tuple(
-                    sorted((*self._removed, *(history.renamed.values() if history else ())))
-                ),
-                renamed=history.renamed if history else {},
+                removed=tuple(sorted((*self._removed, *(base.renamed.values() if base else ())))),
+                renamed=base.renamed if base else {},
                 gaps=tuple(map(_printable, gaps)),
                 uncopied=uncopied,
             ),
@@ -342,7 +338,7 @@ class _Surroundings:
 
     def _entries(self, source: Source, scope: Sequence[str]) -> list[str | Skipped]:
         """The project's entries. In too large a project, those nearest to the scope come first."""
-        if holds_anything(self._targets.root):
+        if is_general_folder(self._targets.root):
             return list(self._entries_of_targets(source))
         found = list(islice(source.walk(""), MAX_FILES + 1))
         if len(found) > MAX_FILES and scope:
@@ -367,14 +363,14 @@ class _Surroundings:
             self._too_large.append(path)
         except FolderLinkError as link:
             self._writer.add_link(path, link.folder)
-        except UnfitError:
+        except SkipError:
             return
 
     def _copy_ignored(self, found: list[str | Skipped]) -> None:
         root = self._targets.root
         ignored = [e.path for e in found if isinstance(e, Skipped) and e.reason == IGNORED]
         for path in ignored_modules(root, ignored):
-            with suppress(UnfitError):
+            with suppress(SkipError):
                 if path not in self._writer.paths and not self._writer.is_full:
                     data = self._live.read(path, MAX_COPIED_BYTES).data
                     self._writer.write("tree", path, without_private_values(root, path, data))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from coalboard.languages.files import is_code
-from coalboard.workspace.ignores import Patterns
+from coalboard.workspace.gitignore import Patterns
 from coalboard.workspace.paths import ancestors, join, name_of
 
 GENERATED = "a generated file"

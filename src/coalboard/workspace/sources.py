@@ -13,7 +13,7 @@ from coalboard.errors import InputError
 from coalboard.storage import FileContent, read_regular
 from coalboard.text import decode
 from coalboard.workspace.git import LINK_MODE, SUBMODULE_MODE, Blob, Git, blob_id, top_level
-from coalboard.workspace.ignores import Ignores
+from coalboard.workspace.gitignore import Ignores
 from coalboard.workspace.paths import (
     ancestors,
     is_within,
@@ -39,7 +39,7 @@ _HOUSEKEEPING = frozenset(
 )
 
 
-class UnfitError(Exception):
+class SkipError(Exception):
     """A file stays out of the snapshot. The message is the reason."""
 
     @property
@@ -47,12 +47,12 @@ class UnfitError(Exception):
         return str(self).startswith((UNREADABLE, "it has"))
 
 
-class TooLargeError(UnfitError):
+class TooLargeError(SkipError):
     def __init__(self, limit: int) -> None:
         super().__init__(f"over the limit of {limit // MEBIBYTE} MiB")
 
 
-class FolderLinkError(UnfitError):
+class FolderLinkError(SkipError):
     """The path is a link to a folder of the project."""
 
     def __init__(self, folder: str) -> None:
@@ -71,7 +71,7 @@ class Source(Protocol):
         """Whether the file has exactly the blob's content."""
 
     def read(self, path: str, limit: int, *, follow: bool = False) -> FileContent:
-        """Raises UnfitError. With `follow`, a link within the project stands for its file."""
+        """Raises SkipError. With `follow`, a link within the project stands for its file."""
 
 
 def is_environment(folder: Path) -> bool:
@@ -84,14 +84,14 @@ def is_environment(folder: Path) -> bool:
 
 def _check_name(path: str) -> None:
     if fault := path_fault(path):
-        raise UnfitError(f"it {fault}")
+        raise SkipError(f"it {fault}")
     if is_secret_path(path):
-        raise UnfitError(SECRET)
+        raise SkipError(SECRET)
 
 
 def _checked(file: FileContent) -> FileContent:
     if is_private_key(file.data):
-        raise UnfitError(SECRET)
+        raise SkipError(SECRET)
     return file
 
 
@@ -209,7 +209,7 @@ class WorkingTree:
         _check_name(path)
         live = f"{self._root}/{path}"
         if self._is_secret_folder:
-            raise UnfitError(SECRET)
+            raise SkipError(SECRET)
         if (kept := self._kept.pop(path, None)) and len(kept.data) <= limit:
             return _checked(kept)
         try:
@@ -217,22 +217,22 @@ class WorkingTree:
             if stat.S_ISLNK(status.st_mode):
                 status = os.lstat(live := self._destination(live, follow))
             if not stat.S_ISREG(status.st_mode):
-                raise UnfitError("not a regular file")
+                raise SkipError("not a regular file")
             if status.st_size > limit:
                 raise TooLargeError(limit)
             return _checked(read_regular(live, limit))
         except OSError as error:
-            raise UnfitError(f"{UNREADABLE}: {error.strerror}") from None
+            raise SkipError(f"{UNREADABLE}: {error.strerror}") from None
 
     def _destination(self, live: str, follow: bool) -> str:
         real = Path(os.path.realpath(live))
         if not real.is_relative_to(self._root):
-            raise UnfitError(LEAVES)
+            raise SkipError(LEAVES)
         name = relative(real, self._root)
         if real.is_dir():
             raise FolderLinkError(name)
         if not follow or self.is_ignored(name):
-            raise UnfitError(f"a link to {name}")
+            raise SkipError(f"a link to {name}")
         _check_name(name)
         return str(real)
 
@@ -271,9 +271,9 @@ class Index:
     def read(self, path: str, limit: int, *, follow: bool = False) -> FileContent:
         _check_name(path)
         if (blob := self._git.index.get(path)) is None:
-            raise UnfitError("not staged")
+            raise SkipError("not staged")
         if blob.mode in (LINK_MODE, SUBMODULE_MODE):
-            raise UnfitError("a link" if blob.mode == LINK_MODE else SUBMODULE)
+            raise SkipError("a link" if blob.mode == LINK_MODE else SUBMODULE)
         return _checked(FileContent(self._as_checked_out(path, blob, limit), blob.mode & 0o777))
 
     def _as_checked_out(self, path: str, blob: Blob, limit: int) -> bytes:

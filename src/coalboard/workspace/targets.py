@@ -57,14 +57,14 @@ def locate_targets(paths: Sequence[Path], cwd: Path, find_root: bool = False) ->
     return targets
 
 
-def holds_anything(folder: Path) -> bool:
+def is_general_folder(folder: Path) -> bool:
     """Whether this is a home or temporary folder, or one above it, and so is no project."""
     return any(each.is_relative_to(folder) for each in (Path.home(), Path(tempfile.gettempdir())))
 
 
 def _project_around(folder: Path) -> Path:
     """The nearest folder at or above this one with a project file, or else outside its package."""
-    above = list(takewhile(lambda each: not holds_anything(each), (folder, *folder.parents)))
+    above = list(takewhile(lambda each: not is_general_folder(each), (folder, *folder.parents)))
     marked = (each for each in above if any(os.path.lexists(each / n) for n in _PROJECT_FILES))
     unpackaged = (each for each in above if not os.path.lexists(each / "__init__.py"))
     root = next(marked, None) or next(unpackaged, folder)

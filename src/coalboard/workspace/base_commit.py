@@ -16,53 +16,53 @@ _MOST_RENAME_PAIRS = 40_000
 _RENAME_SIMILARITY = 0.5
 
 
-class History:
+class BaseCommit:
     def __init__(self, git: Git, commit: str | None, source: Source) -> None:
         self.renamed: dict[str, str] = {}
         """The earlier name of each renamed file, once `find_renames` has run."""
         self._git = git
         self._source = source
-        self._base = git.files_at(commit)
-        self._touched: dict[str, bool] = {}
+        self._files = git.files_at(commit)
+        self._differs: dict[str, bool] = {}
         self._gone = [
-            path for path in self._base if name_of(path) not in source.entries(parent_of(path))
+            path for path in self._files if name_of(path) not in source.entries(parent_of(path))
         ]
 
-    def touches(self, path: str) -> bool:
+    def differs(self, path: str) -> bool:
         """Whether the file's bytes differ from those in the commit."""
-        if path not in self._touched:
-            blob = self._base.get(path)
-            self._touched[path] = blob is None or not self._source.holds(path, blob)
-        return self._touched[path]
+        if path not in self._differs:
+            blob = self._files.get(path)
+            self._differs[path] = blob is None or not self._source.holds(path, blob)
+        return self._differs[path]
 
-    def knows(self, target: str) -> bool:
+    def tracks(self, target: str) -> bool:
         """Whether git has a file or folder of this name, in the earlier commit or the index."""
-        return any(is_within(path, target) for path in (*self._base, *self._git.index))
+        return any(is_within(path, target) for path in (*self._files, *self._git.index))
 
     def may_hide_changes(self, skipped: Skipped) -> bool:
         """What git does not track is no part of a diff once it has been passed over."""
-        return skipped.reason != IGNORED and self.knows(skipped.path.rstrip("/"))
+        return skipped.reason != IGNORED and self.tracks(skipped.path.rstrip("/"))
 
     @property
     def deleted(self) -> list[str]:
         renamed = set(self.renamed.values())
         return [path for path in self._gone if path not in renamed]
 
-    def before(self, path: str) -> str | None:
+    def text(self, path: str) -> str | None:
         """The earlier text, under the file's earlier name if it was renamed."""
         data = self.data(self.renamed.get(path, path))
         decoded = None if data is None else decode(data)
         return decoded[0] if decoded else None
 
-    def undoing(self, present: Collection[str]) -> dict[str, bytes | None]:
+    def earlier_files(self, present: Collection[str]) -> dict[str, bytes | None]:
         """The earlier text of each file that differs, as UTF-8. None is for an added file.
 
         A file that was binary, secret or too large is left out, since jobs take only text.
         """
         files: dict[str, bytes | None] = {}
-        for path in sorted({*filter(self.touches, present), *self._gone}):
+        for path in sorted({*filter(self.differs, present), *self._gone}):
             data = self.data(path)
-            if path not in self._base:
+            if path not in self._files:
                 files[path] = None
             elif data is not None and not path_fault(path) and (decoded := decode(data)):
                 # Code may depend on the line ends of a data file.
@@ -72,7 +72,7 @@ class History:
 
     def data(self, path: str) -> bytes | None:
         """The file's earlier bytes. None if it is new, secret or too large."""
-        blob = self._base.get(path)
+        blob = self._files.get(path)
         if blob is None or blob.mode in (LINK_MODE, SUBMODULE_MODE) or is_secret_path(path):
             return None
         data = self._git.read(blob, MAX_COPIED_BYTES)
@@ -80,8 +80,8 @@ class History:
 
     def find_renames(self, paths: Collection[str], read: Callable[[str], str]) -> None:
         """Pairs new files with vanished ones: by equal text, then by half of it in common."""
-        added = [path for path in paths if path not in self._base]
-        old = {path: text for path in self._gone if added and (text := self.before(path))}
+        added = [path for path in paths if path not in self._files]
+        old = {path: text for path in self._gone if added and (text := self.text(path))}
         by_text = {text: path for path, text in old.items()}
         for path in added if old else ():
             if earlier := by_text.pop(read(path), None):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import coalboard
-from coalboard.workspace.capture import MAX_REVIEWED_BYTES
+from coalboard.workspace.scope import MAX_REVIEWED_BYTES
 from tests.support.projects import needs
 from tests.workspace.projects import Project
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from coalboard.domain.rulings import Patch
 from coalboard.errors import InputError
 from coalboard.text import decode
-from coalboard.workspace.proposals import ConflictError, open_proposal, stage
+from coalboard.workspace.proposals import open_proposal, stage
+from coalboard.workspace.transaction import ConflictError
 from tests.workspace.projects import Project
 
 SAMPLE = Path(__file__).parents[1] / "samples/proposal-1"
@@ -62,6 +63,16 @@ def test_later_edits_are_never_overwritten(project, verb, path):
     with pytest.raises(ConflictError, match=f"Changed since .*: {path}"):
         getattr(proposal, verb)()
     assert project.contents() == edited
+
+
+def test_a_refused_undo_names_the_folder_with_the_earlier_files(project):
+    proposal = project.write(FILES).stage(CHANGE)
+    proposal.apply()
+    project.write({"a.py": "mine\n"})
+    with pytest.raises(ConflictError) as refusal:
+        proposal.undo()
+    folder = refusal.value.mend.partition("files are in ")[2].removesuffix(".")
+    assert Path(folder, "a.py").read_text() == FILES["a.py"]
 
 
 def test_undo_passes_over_a_file_that_is_already_restored(project):

@@ -14,7 +14,8 @@ from coalboard.domain.rulings import Finding
 from coalboard.errors import InputError
 from coalboard.journal import Journal
 from coalboard.journal.records import Ruled
-from coalboard.workspace.proposals import ConflictError, open_proposal
+from coalboard.workspace.proposals import open_proposal
+from coalboard.workspace.transaction import ConflictError
 
 SAMPLE = Path(__file__).parents[1] / "samples/proposal-2"
 NOTES = "Tea costs 3.\nSoup costs 4.\nCake costs 5.\n"

@@ -10,10 +10,9 @@ from coalboard.api.invocation import Invocation
 from coalboard.config import Settings
 from coalboard.judging.gates import gated_as
 from coalboard.languages.files import is_source
-from coalboard.workspace.generated import generated_name
+from coalboard.languages.generated import generated_name
 from coalboard.workspace.git import Git
 from coalboard.workspace.gitignore import Patterns
-from coalboard.workspace.paths import ancestors
 from coalboard.workspace.secrets import is_secret_path
 
 
@@ -50,7 +49,6 @@ def hook_audit(
 
 def _is_checked(path: str, excluded: Patterns, settings: Settings) -> bool:
     """True if a gate reads the file. Any other file must not fail the hook."""
-    entries = (path, *(f"{folder}/" for folder in ancestors(path) if folder))
-    if generated_name(path) or is_secret_path(path) or any(map(excluded.verdict, entries)):
+    if generated_name(path) or is_secret_path(path) or excluded.outermost_match(path):
         return False
     return bool(gated_as(path) or ((settings.gates or settings.test) and is_source(path)))

@@ -20,8 +20,8 @@ from coalboard.domain.target import Target
 from coalboard.judging.changes import ChangeVerdict
 from coalboard.judging.gates import check_quoted, gated_as
 from coalboard.languages.files import is_source
+from coalboard.languages.generated import generated_name
 from coalboard.text import counted
-from coalboard.workspace.generated import generated_name
 from coalboard.workspace.secrets import WITHHELD
 
 

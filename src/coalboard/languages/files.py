@@ -18,6 +18,11 @@ _OTHER_CODE = (
     ".jl .dart .ex .exs .erl .hs .ml .clj .pyx .vue .svelte .sol .zsh .ps1 .bat .tf"
 )
 
+PROJECT_FILES = (
+    *("pyproject.toml", "setup.py", "setup.cfg", ".venv", "venv"),
+    *("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts"),
+)
+"""The files and folders that mark the root of a project."""
 SCRIPT_LANGUAGES = frozenset({"python", "javascript", "typescript"})
 """The languages that run without a build, and whose logic the gates read."""
 _ONE_RUNTIME = ("javascript", "typescript")

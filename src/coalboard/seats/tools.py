@@ -10,12 +10,12 @@ from typing import Literal
 
 from coalboard.domain.execution import Job, Page, files_used
 from coalboard.domain.replies import Code, ToolRequest
+from coalboard.languages.generated import generated_name
 from coalboard.run import Run
 from coalboard.runners import ProjectFiles, run_test
 from coalboard.seats.briefs import Brief, numbered
 from coalboard.seats.lens import Lens
 from coalboard.text import clip, fenced
-from coalboard.workspace.generated import generated_name
 from coalboard.workspace.paths import nearest_first
 
 _MOST_REQUESTS = 6

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterator
 
 from coalboard.domain.rulings import Skipped
 from coalboard.text import decode
-from coalboard.workspace.encodings import runnable
+from coalboard.workspace.encodings import runnable, text_in
 from coalboard.workspace.git import LINK_MODE, SUBMODULE_MODE, Git
-from coalboard.workspace.lines import edits_between, split_lines
+from coalboard.workspace.lines import split_lines
 from coalboard.workspace.paths import is_within, name_of, parent_of, path_fault
 from coalboard.workspace.secrets import is_private_key, is_secret_path
 from coalboard.workspace.sources import IGNORED, MAX_COPIED_BYTES, Source
@@ -17,6 +17,8 @@ _RENAME_SIMILARITY = 0.5
 
 
 class BaseCommit:
+    """The commit that a diff starts from, compared with the files of a source."""
+
     def __init__(self, git: Git, commit: str | None, source: Source) -> None:
         self.renamed: dict[str, str] = {}
         """The earlier name of each renamed file, once `find_renames` has run."""
@@ -40,7 +42,7 @@ class BaseCommit:
         return any(is_within(path, target) for path in (*self._files, *self._git.index))
 
     def may_hide_changes(self, skipped: Skipped) -> bool:
-        """What git does not track is no part of a diff once it has been passed over."""
+        """True if git tracks files in a skipped entry, so that the diff may change them."""
         return skipped.reason != IGNORED and self.tracks(skipped.path.rstrip("/"))
 
     @property
@@ -49,13 +51,11 @@ class BaseCommit:
         return [path for path in self._gone if path not in renamed]
 
     def text(self, path: str) -> str | None:
-        """The earlier text, under the file's earlier name if it was renamed."""
-        data = self.data(self.renamed.get(path, path))
-        decoded = None if data is None else decode(data)
-        return decoded[0] if decoded else None
+        """Returns the earlier text, under the file's earlier name if it was renamed."""
+        return text_in(self.data(self.renamed.get(path, path)))
 
     def earlier_files(self, present: Collection[str]) -> dict[str, bytes | None]:
-        """The earlier text of each file that differs, as UTF-8. None is for an added file.
+        """Returns the earlier text of each file that differs, as UTF-8. None is for an added file.
 
         A file that was binary, secret or too large is left out, since jobs take only text.
         """
@@ -71,7 +71,7 @@ class BaseCommit:
         return files
 
     def data(self, path: str) -> bytes | None:
-        """The file's earlier bytes. None if it is new, secret or too large."""
+        """Returns the file's earlier bytes, or None if it is new, secret or too large."""
         blob = self._files.get(path)
         if blob is None or blob.mode in (LINK_MODE, SUBMODULE_MODE) or is_secret_path(path):
             return None
@@ -89,15 +89,16 @@ class BaseCommit:
                 del old[earlier]
         added = [path for path in added if path not in self.renamed]
         if 0 < len(added) * len(old) <= _MOST_RENAME_PAIRS:
-            for _, path, earlier in sorted(_alike(added, read, old), reverse=True):
+            for _, path, earlier in sorted(_similar_pairs(added, read, old), reverse=True):
                 if path not in self.renamed and earlier in old:
                     self.renamed[path] = earlier
                     del old[earlier]
 
 
-def _alike(
+def _similar_pairs(
     added: list[str], read: Callable[[str], str], old: dict[str, str]
 ) -> Iterator[tuple[float, str, str]]:
+    """Yields the similarity, new path and old path of each pair that may be a rename."""
     old_lines = {path: Counter(split_lines(text)) for path, text in old.items()}
     for path in added:
         text = read(path)
@@ -108,13 +109,3 @@ def _alike(
             similarity = shared / max(len(text), len(old[earlier]))
             if similarity >= _RENAME_SIMILARITY:
                 yield similarity, path, earlier
-
-
-def changed_lines(before: str | None, after: str) -> list[int]:
-    """The numbers of new and altered lines, and of the lines on each side of a removal."""
-    new = split_lines(after)
-    numbers: set[int] = set()
-    for edit in edits_between(split_lines(before or ""), new):
-        around = range(max(edit.new.start - 1, 0), min(edit.new.start + 1, len(new)))
-        numbers.update(index + 1 for index in edit.new or around)
-    return sorted(numbers)

@@ -1,4 +1,4 @@
-"""From a file's bytes to bytes that run, and from new text back to the file's own style."""
+"""Converts between a file's own encoding and line ends, and plain UTF-8 with line feeds."""
 
 import codecs
 import re
@@ -8,15 +8,27 @@ from coalboard.errors import InputError
 from coalboard.languages.files import SCRIPT_LANGUAGES, language_of
 from coalboard.text import CODING_COMMENT, Saved, declared_as_utf8, decode
 from coalboard.workspace.lines import shared_lines, split_lines
+from coalboard.workspace.paths import name_of
 
 _MANIFESTS = frozenset({"package.json", "tsconfig.json", "pyproject.toml"})
 
 
+def text_in(data: bytes | None) -> str | None:
+    """Returns a file's text with line feeds, or None if it is binary or there is no file."""
+    if data is None:
+        return None
+    # Most files need no conversion. An escape may start a seven-bit encoding.
+    if data.isascii() and not any(byte in data for byte in b"\r\0\x1b"):
+        return data.decode()
+    decoded = decode(data)
+    return decoded[0] if decoded else None
+
+
 def runnable(path: str, data: bytes) -> bytes:
-    """Source as plain UTF-8. Data stays as it is, since code may depend on how it was saved."""
+    """Returns source as plain UTF-8. Other files stay as they are: code may depend on that."""
     if data.isascii() and b"\r" not in data and b"\0" not in data:
         return data
-    is_source = language_of(path) in SCRIPT_LANGUAGES or path.rpartition("/")[2] in _MANIFESTS
+    is_source = language_of(path) in SCRIPT_LANGUAGES or name_of(path) in _MANIFESTS
     decoded = decode(data) if is_source else None
     if decoded is None:
         return data
@@ -30,7 +42,7 @@ def runnable(path: str, data: bytes) -> bytes:
 
 
 def saved_like(path: str, original: bytes | None, text: str) -> bytes:
-    """The text in the original's encoding. Lines that stay keep their own ends."""
+    """Returns the text in the original's encoding. Lines that stay keep their own ends."""
     decoded = ("", Saved()) if original is None else decode(original)
     if decoded is None:
         raise InputError(f"{path} is a binary file.", "Change text files only.")
@@ -49,7 +61,7 @@ def saved_like(path: str, original: bytes | None, text: str) -> bytes:
     encoding = (undecided and _declared_encoding(path, text)) or saved.encoding
     with suppress(UnicodeError, LookupError):
         data = saved.mark + "".join(pieces).encode(encoding)
-        if (again := decode(data)) and again[0] == text:
+        if text_in(data) == text:
             return data
     raise InputError(
         f"The new text of {path} cannot be saved in the file's encoding, {encoding}.",
@@ -58,7 +70,7 @@ def saved_like(path: str, original: bytes | None, text: str) -> bytes:
 
 
 def _declared_encoding(path: str, text: str) -> str | None:
-    """What a Python file's `coding` comment names, unless that is UTF-8."""
+    """Returns what a Python file's `coding` comment names, unless that is UTF-8."""
     if language_of(path) == "python" and (comment := CODING_COMMENT.match(text[:1024])):
         with suppress(LookupError):
             name = codecs.lookup(comment[2]).name

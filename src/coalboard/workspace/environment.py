@@ -8,13 +8,13 @@ from pathlib import Path
 from coalboard.errors import InputError
 from coalboard.languages.files import language_of
 from coalboard.workspace.git import top_level
-from coalboard.workspace.paths import is_within, relative
+from coalboard.workspace.paths import is_within, name_of, parent_of, relative
 
 _INTERPRETERS = ("bin/python", "bin/python3", "Scripts/python.exe")
 
 
 def named_python(named: Path, cwd: Path) -> Path:
-    """Takes an interpreter, its environment's folder, or a command on PATH."""
+    """Returns the interpreter that a path, an environment's folder or a command stands for."""
     path = Path(os.path.normpath(cwd / named.expanduser()))  # Resolving would leave a venv.
     if path.is_file():
         return path
@@ -29,7 +29,7 @@ def named_python(named: Path, cwd: Path) -> Path:
 
 
 def find_python(root: Path, scope: Collection[str], tracked: Collection[str]) -> Path | None:
-    """A venv that git tracks came with the repository, not from the user, and is passed over."""
+    """Returns the interpreter of the project's own venv. One that git tracks is not trusted."""
     candidates = [Path(active)] if (active := os.environ.get("VIRTUAL_ENV")) else []
     for folder in _folders_above(root, scope, {"python"}, root):
         candidates += [folder / ".venv", folder / "venv"]
@@ -44,17 +44,14 @@ def find_python(root: Path, scope: Collection[str], tracked: Collection[str]) ->
 
 
 def find_node_modules(root: Path, scope: Collection[str]) -> Path | None:
-    for folder in _folders_above(
-        root, scope, {"javascript", "typescript"}, top_level(root) or root
-    ):
-        if is_node_modules(modules := folder / "node_modules"):
-            return modules
-    return None
+    """Returns the `node_modules` nearest to the scope's JavaScript, within its repository."""
+    folders = _folders_above(root, scope, {"javascript", "typescript"}, top_level(root) or root)
+    return next(filter(is_node_modules, (folder / "node_modules" for folder in folders)), None)
 
 
 def find_package_folders(root: Path, paths: Collection[str]) -> tuple[Path, ...]:
     """The `node_modules` beside each package.json, and those above the root in its repository."""
-    folders = [(root / path).parent for path in paths if path.rpartition("/")[2] == "package.json"]
+    folders = [(root / path).parent for path in paths if name_of(path) == "package.json"]
     above = [root, *root.parents]
     top = next((index for index, each in enumerate(above) if (each / ".git").exists()), 0)
     candidates = {folder / "node_modules" for folder in (*folders, *above[: top + 1])}
@@ -62,7 +59,7 @@ def find_package_folders(root: Path, paths: Collection[str]) -> tuple[Path, ...]
 
 
 def is_node_modules(path: Path) -> bool:
-    """A link is refused, since it could open any folder of the user's to the sandbox."""
+    """True for a real `node_modules`. A link could open any of the user's folders to a job."""
     return path.name == "node_modules" and Path(os.path.realpath(path)) == path and path.is_dir()
 
 
@@ -73,7 +70,7 @@ def _interpreter_in(venv: Path) -> Path | None:
 def _folders_above(
     root: Path, scope: Collection[str], languages: set[str], top: Path
 ) -> Iterator[Path]:
-    """From the folder that holds all of the scope's code in these languages, up to `top`."""
-    folders = {path.rpartition("/")[0] for path in scope if language_of(path) in languages}
+    """Yields each folder that holds all of the scope's code in these languages, up to `top`."""
+    folders = {parent_of(path) for path in scope if language_of(path) in languages}
     nearest = root / os.path.commonpath(list(folders) or [""])
     return (folder for folder in (nearest, *nearest.parents) if folder.is_relative_to(top))

@@ -8,8 +8,7 @@ import hashlib
 import os
 import re
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple, cast
@@ -41,6 +40,7 @@ class Blob(NamedTuple):
 
 
 def top_level(folder: Path) -> Path | None:
+    """The nearest folder at or above this one that has a `.git`."""
     return next((top for top in (folder, *folder.parents) if os.path.lexists(top / ".git")), None)
 
 
@@ -51,7 +51,7 @@ def blob_id(data: bytes, like: str) -> str:
 
 
 class Git:
-    """Paths are relative to `root`, which may lie below the repository's top level."""
+    """Reads a repository. Paths are relative to `root`, which may lie below its top level."""
 
     def __init__(self, root: Path) -> None:
         self._command = ["git", *_OPTIONS, "-C", str(root)]
@@ -88,14 +88,14 @@ class Git:
         return re.sub(r"(?m)^commit [0-9a-f]{40,}\n", "", listed.decode(errors="replace")).strip()
 
     def head(self) -> str | None:
-        """None before the first commit."""
+        """The commit that is checked out, or None before the first one."""
         return self._commit("HEAD")
 
     def is_merging(self) -> bool:
         return self._commit("MERGE_HEAD") is not None
 
     def merge_base(self, revision: str) -> str:
-        """Where the present work left `revision`. `main...HEAD` and `main..` mean `main`."""
+        """The common ancestor of HEAD and `revision`. `main...HEAD` and `main..` mean `main`."""
         start, _, end = revision.replace("...", "..").partition("..")
         commit, head = self._commit(start), self.head()
         if commit is None or head is None:
@@ -116,7 +116,7 @@ class Git:
         )
 
     def read(self, blob: Blob, limit: int) -> bytes | None:
-        """None for a blob over the limit."""
+        """The blob's bytes, or None if it is over the limit."""
         if self._reader is None:
             self._reader = subprocess.Popen(
                 [*self._command, "cat-file", "--batch"],
@@ -125,12 +125,12 @@ class Git:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
-        questions = cast(IO[bytes], self._reader.stdin)
-        answers = cast(IO[bytes], self._reader.stdout)
+        requests = cast(IO[bytes], self._reader.stdin)
+        replies = cast(IO[bytes], self._reader.stdout)
         with suppress(BrokenPipeError):
-            questions.write(f"{blob.id}\n".encode())
-            questions.flush()
-        header = answers.readline().split()
+            requests.write(f"{blob.id}\n".encode())
+            requests.flush()
+        header = replies.readline().split()
         if len(header) != 3:
             raise GitError(
                 f"The repository lacks the object {blob.id}.",
@@ -139,7 +139,7 @@ class Git:
         if int(header[2]) > limit:
             self.close()
             return None
-        return answers.read(int(header[2]) + 1)[:-1]
+        return replies.read(int(header[2]) + 1)[:-1]
 
     def close(self) -> None:
         if self._reader:
@@ -157,8 +157,8 @@ class Git:
         return {path: Blob(int(about[:6], 8), about.split()[id_column]) for about, _, path in rows}
 
     def _run(self, *arguments: str) -> str:
-        """Git's exit code 1 means "no such thing", and gives the empty string."""
-        with _starting_git():
+        """Git's output. Exit code 1 means "no such thing", and gives the empty string."""
+        try:
             done = subprocess.run(
                 [*self._command, *arguments],
                 env=self._environment,
@@ -166,17 +166,12 @@ class Git:
                 capture_output=True,
                 timeout=_SECONDS,
             )
+        except OSError as error:
+            raise GitError(f"Git cannot be run: {error.strerror}.", "Install git.") from None
+        except subprocess.TimeoutExpired:
+            cause = f"Git gave no answer in {_SECONDS} s."
+            raise GitError(cause, "Check the repository.") from None
         if done.returncode not in (0, 1):
             said = " ".join(done.stderr.decode(errors="replace").split())
             raise GitError(f"Git failed: {said[:500]}", "Check that `git status` works there.")
         return os.fsdecode(done.stdout) if done.returncode == 0 else ""
-
-
-@contextmanager
-def _starting_git() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise GitError(f"Git cannot be run: {error.strerror}.", "Install git.") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"Git gave no answer in {_SECONDS} s.", "Check the repository.") from None

@@ -1,9 +1,8 @@
-"""Patterns in the syntax of .gitignore."""
+"""Matches paths against patterns in the syntax of .gitignore, and against a project's own."""
 
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path
 from typing import NamedTuple
@@ -12,8 +11,8 @@ from pathspec import GitIgnoreSpec
 
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.storage import read_regular
-from coalboard.text import decode
-from coalboard.workspace.paths import name_of
+from coalboard.workspace.encodings import text_in
+from coalboard.workspace.paths import ancestors, name_of
 
 _MOST_WILDCARDS = 6  # Each one multiplies the time that a failing match can take.
 # Git judges one entry at a time, where pathspec also matches all that lies beneath a match.
@@ -30,8 +29,9 @@ class _Rule(NamedTuple):
 
 
 class Patterns:
+    """The lines of one ignore file. A malformed one is dropped, as git drops it."""
+
     def __init__(self, lines: Iterable[str]) -> None:
-        """Drops a malformed pattern, as git does."""
         self._rules = [rule for line in lines if (rule := _compile(line))][::-1]
         # Most names match no rule, and one search tells so far sooner than each rule would.
         self._for_any_name = [rule for rule in self._rules if not rule.name]
@@ -45,6 +45,16 @@ class Patterns:
             if (is_folder or not rule.folders_only) and rule.regex.search(ended):
                 return rule.ignores
         return None
+
+    def outermost_match(self, path: str, workdir: str = "") -> str | None:
+        """Returns the file's outermost matching folder, or else the file if it matches, or None.
+
+        The patterns are relative to `workdir`, and never match it or a folder above it.
+        """
+        prefix = f"{workdir}/"
+        folders = [f"{folder}/" for folder in ancestors(path) if folder]
+        entries = (each for each in (*reversed(folders), path) if not prefix.startswith(each))
+        return next((each for each in entries if self.verdict(each.removeprefix(prefix))), None)
 
 
 def _compile(line: str) -> _Rule | None:
@@ -63,41 +73,41 @@ def _compile(line: str) -> _Rule | None:
     return None
 
 
-@dataclass(frozen=True)
-class Ignores:
-    """The rules in force in one folder. Each is relative to the folder that its file is in."""
+_Layer = tuple[str, Patterns]
+"""The path from an ignore file's folder to some folder below it, and the file's patterns."""
 
-    layers: tuple[tuple[str, Patterns], ...] = ()
 
-    @classmethod
-    def above(cls, folder: Path, top: Path, users: Path | None = None) -> "Ignores":
-        """The rules from outside `folder`. Naming an ignored folder sets those aside.
+class IgnoreFiles:
+    """The ignore files of a working tree: each .gitignore, git's own, and the user's."""
 
-        `users` is the user's own ignore file, which applies to all of their repositories.
-        """
-        rules = (cls().plus(users, top) if users else cls()).plus(top / ".git/info/exclude", top)
-        at = top
-        for name in folder.relative_to(top).parts:
-            rules = rules.entering(at)
-            at /= name
-            if rules.match(f"{at.as_posix()}/"):
-                rules = cls()
-        return rules
+    def __init__(self, top: Path, users_file: Path | None) -> None:
+        self._top = top
+        self._outside = [top / ".git/info/exclude", *filter(None, [users_file])]
+        self._layers: dict[Path, list[_Layer]] = {}
 
-    def entering(self, folder: Path) -> "Ignores":
-        return self.plus(folder / ".gitignore", folder)
-
-    def plus(self, file: Path, base: Path) -> "Ignores":
-        try:
-            decoded = decode(read_regular(file, MEBIBYTE).data)
-        except OSError:
-            return self
-        patterns = Patterns(decoded[0].split("\n") if decoded else ())
-        return Ignores(((base.as_posix().rstrip("/") + "/", patterns), *self.layers))
-
-    def match(self, absolute: str) -> bool:
-        """A folder's path ends in a slash. The nearest file that has a say decides."""
-        for base, patterns in self.layers:
-            if (verdict := patterns.verdict(absolute.removeprefix(base))) is not None:
+    def ignores(self, folder: Path, name: str) -> bool:
+        """True if a rule ignores this very entry of the folder. A subfolder's name ends in `/`."""
+        for prefix, patterns in self._layers_in(folder):
+            if (verdict := patterns.verdict(prefix + name)) is not None:
                 return verdict
         return False
+
+    def _layers_in(self, folder: Path) -> list[_Layer]:
+        """Returns the ignore files that apply in a folder, nearest first."""
+        if folder not in self._layers:
+            files, outer = [folder / ".gitignore"], []
+            if folder == self._top:
+                files += self._outside
+            # The user may name an ignored folder to review it, so the rules above it do not apply.
+            elif not self.ignores(folder.parent, f"{folder.name}/"):
+                above = self._layers_in(folder.parent)
+                outer = [(f"{prefix}{folder.name}/", patterns) for prefix, patterns in above]
+            self._layers[folder] = [("", each) for each in map(_read, files) if each] + outer
+        return self._layers[folder]
+
+
+def _read(file: Path) -> Patterns | None:
+    try:
+        return Patterns((text_in(read_regular(file, MEBIBYTE).data) or "").split("\n"))
+    except OSError:
+        return None

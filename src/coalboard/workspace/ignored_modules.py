@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 
 from coalboard.languages.files import is_code
+from coalboard.languages.generated import generated_name, generated_text
 from coalboard.text import decode
-from coalboard.workspace.generated import generated_name, generated_text
 from coalboard.workspace.paths import join, name_of, parent_of, relative
 from coalboard.workspace.secrets import SECRET_NAME, WITHHELD, assigned_secrets
 from coalboard.workspace.sources import is_environment

@@ -12,7 +12,7 @@ _DEEPEST = 8
 
 
 class Edit(NamedTuple):
-    """Lines `old` give way to lines `new`. Either may be empty. Indexes start at zero."""
+    """The lines `new` replace the lines `old`. Either may be empty. Indexes start at zero."""
 
     old: range
     new: range
@@ -25,6 +25,7 @@ def split_lines(text: str) -> list[str]:
 
 
 def edits_between(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
+    """The replacements that turn the old lines into the new ones, in order."""
     edits = []
     i = j = 0
     for next_i, next_j in (*shared_lines(old, new), (len(old), len(new))):
@@ -32,6 +33,16 @@ def edits_between(old: Sequence[str], new: Sequence[str]) -> list[Edit]:
             edits.append(Edit(range(i, next_i), range(j, next_j)))
         i, j = next_i + 1, next_j + 1
     return edits
+
+
+def changed_lines(before: str, after: str) -> list[int]:
+    """The numbers of new and altered lines, and of the lines on each side of a removal."""
+    new = split_lines(after)
+    numbers: set[int] = set()
+    for edit in edits_between(split_lines(before), new):
+        around = range(max(edit.new.start - 1, 0), min(edit.new.start + 1, len(new)))
+        numbers.update(index + 1 for index in edit.new or around)
+    return sorted(numbers)
 
 
 def shared_lines(

@@ -1,8 +1,8 @@
-"""Which relative paths may be read or written, whoever names them."""
+"""Checks and takes apart the paths of a project: relative, with forward slashes."""
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 # Some file systems drop these, or trailing dots and spaces, so that `.git.` names `.git`.
@@ -14,10 +14,10 @@ _LONGEST_PATH = 1024
 _LONGEST_NAME = 255
 
 
-def path_fault(path: str) -> str:
-    """Why the path cannot name a file of the project, to follow "it"; empty where it can."""
+def path_fault(path: str) -> str | None:
+    """Why the path cannot name a file of the project, in words that follow "it", or None."""
     if _ORDINARY.fullmatch(path):
-        return ""
+        return None
     parts = path.split("/")
     if path.startswith("/") or ".." in parts or re.match("[A-Za-z]:/", path):
         return "lies outside the project"
@@ -29,7 +29,7 @@ def path_fault(path: str) -> str:
         return "lies inside .git or .coalboard"
     if "" in parts or "." in parts:
         return "is not a plain relative path"
-    return ""
+    return None
 
 
 def parent_of(path: str) -> str:
@@ -49,6 +49,12 @@ def ancestors(path: str) -> Iterator[str]:
     while path:
         path = parent_of(path)
         yield path
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder that holds one of the paths, at any depth."""
+    parents = set(map(parent_of, paths))
+    return parents.union(*map(ancestors, parents))
 
 
 def is_within(path: str, folder: str) -> bool:

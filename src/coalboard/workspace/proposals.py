@@ -4,16 +4,15 @@ import hashlib
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from coalboard.domain.rulings import Patch
 from coalboard.errors import InputError, StorageError
 from coalboard.storage import writing
-from coalboard.workspace import staging, transaction
+from coalboard.workspace import staging
 from coalboard.workspace.patches import diff_from
-from coalboard.workspace.paths import ancestors, passes_link, path_from
-from coalboard.workspace.records import damaged, read_record, write_record
+from coalboard.workspace.paths import folders_of, passes_link, path_from
+from coalboard.workspace.records import copies_of, damaged, read_record, write_record
 from coalboard.workspace.snapshot import Snapshot
 from coalboard.workspace.staging import (
     INTENT,
@@ -21,15 +20,13 @@ from coalboard.workspace.staging import (
     STATE,
     Intent,
     ProposalManifest,
-    StagedFile,
     State,
 )
-from coalboard.workspace.transaction import ConflictError, Swap, holds
-
-__all__ = ["ConflictError", "Proposal", "open_proposal", "recover_all", "stage"]
+from coalboard.workspace.transaction import ConflictError, FileChange, Transaction, holds, mode_of
 
 _LOCK_SECONDS = 30
 
+_Changes = dict[str, FileChange]
 _Fixes = dict[str, tuple[str, ...]]
 """By path, the findings whose fixes a file holds. A file that is not listed holds them all."""
 
@@ -68,6 +65,8 @@ class Proposal:
         manifest = read_record(folder / MANIFEST, ProposalManifest, "proposal")
         self._changes = staging.read_changes(folder, manifest)
         self._parts = staging.read_parts(folder, manifest)
+        self._earlier_files = self._folder / f"{copies_of(manifest)}before"
+        self._hashes = sorted(manifest.files.items())
         self._seal = staging.seal_of(folder)
         self.origin = self._trusted_origin(manifest)
         self.title = manifest.title
@@ -80,27 +79,25 @@ class Proposal:
 
     @property
     def diff(self) -> str:
-        return diff_from(self.workdir, staging.diff_of(self._changes))
+        return self._diff(self._changes)
 
     @property
     def digest(self) -> str:
         """A hash of the exact bytes that would be replaced and written, and where."""
-        files = [(path, *dict(staging.hashes_of(c)).values()) for path, c in self._changes.items()]
+        files = [(path, hashes.before, hashes.after) for path, hashes in self._hashes]
         return hashlib.sha256(ascii((str(self.origin), files)).encode()).hexdigest()
 
     @property
     def applied(self) -> tuple[str, ...]:
+        """The files that `undo` would restore."""
         return self._shown(sorted(self._state().applied))
 
     def preview(
         self, only: Collection[str] | None = None, findings: Collection[str] | None = None
     ) -> dict[str, str]:
         """Return, by path, the diff that `apply` would make with the same arguments."""
-        state = self._state()
-        paths, fixes = self._plan(state, only, findings)
-        swaps = self._swaps(dict.fromkeys(paths), state, fixes, undoing=False)
-        diffs = {s.path: staging.diff_of({s.path: StagedFile(s.present, s.wanted)}) for s in swaps}
-        return {path_from(self.workdir, p): diff_from(self.workdir, diffs[p]) for p in diffs}
+        changes, _ = self._plan(self._state(), only, findings)
+        return {path_from(self.workdir, p): self._diff({p: changes[p]}) for p in changes}
 
     def apply(
         self, only: Collection[str] | None = None, findings: Collection[str] | None = None
@@ -110,20 +107,23 @@ class Proposal:
         `findings` are fingerprints. Their fixes are added to those that are applied already.
         """
         with self._locked():
-            self._settle()
+            self._finish_or_roll_back()
             state = self._state()
-            paths, fixes = self._plan(state, only, findings)
-            if paths:
-                self._swap(paths, state, fixes, undoing=False)
-        return self._shown(paths)
+            changes, fixes = self._plan(state, only, findings)
+            if changes:
+                self._swap(changes, state, fixes, undoing=False)
+        return self._shown(changes)
 
     def _shown(self, paths: Iterable[str]) -> tuple[str, ...]:
         return tuple(path_from(self.workdir, path) for path in paths)
 
+    def _diff(self, changes: _Changes) -> str:
+        return diff_from(self.workdir, staging.diff_of(changes))
+
     def _plan(
         self, state: State, only: Collection[str] | None, findings: Collection[str] | None
-    ) -> tuple[tuple[str, ...], _Fixes]:
-        """Return the paths to write, and the fixes that the files will then hold."""
+    ) -> tuple[_Changes, _Fixes]:
+        """Return the changes to make, and the fixes that the files will then hold."""
         if unknown := sorted(set(findings or ()) - set(self._parts)):
             raise InputError(f"The proposal has no separate fix for the finding {unknown[0]}.")
         offered = {
@@ -143,30 +143,31 @@ class Proposal:
             elif path in fixes or path not in state.applied:
                 names = {*findings, *fixes.get(path, ())}
                 fixes[path] = tuple(n for n in self._parts if n in names and path in self._parts[n])
-        swaps = self._swaps(dict.fromkeys(chosen), state, fixes, undoing=False)
-        paths = tuple(swap.path for swap in swaps)
-        if chosen and not paths:
+        changes = self._differences(chosen, state, fixes, undoing=False)
+        if chosen and not changes:
             raise InputError("The change is already applied.", "`coalboard undo` reverts it.")
-        return paths, {path: fixes[path] for path in fixes if path in (*state.applied, *paths)}
+        return changes, {path: fixes[path] for path in fixes if path in (*state.applied, *changes)}
 
     def undo(self) -> tuple[str, ...]:
         """Restore every applied file, or none, and return the restored paths."""
         with self._locked():
-            self._settle()
+            self._finish_or_roll_back()
             state = self._state()
             if not state.applied:
                 raise InputError("The change is not applied.", "There is nothing to undo.")
-            paths = tuple(sorted(state.applied))
-            self._swap(paths, state, {}, undoing=True)
+            paths = sorted(state.applied)
+            # The user may have put some files back already.
+            left = [p for p in paths if not holds(self.origin, p, self._changes[p].before)]
+            self._swap(self._differences(left, state, {}, undoing=True), state, {}, undoing=True)
         return self._shown(paths)
 
-    def recover(self) -> str:
-        """Roll back an interrupted change, and return a sentence about it, or "".
+    def recover(self) -> str | None:
+        """Roll back an interrupted change, and return a sentence about it, if there was one.
 
         Nobody has consented to this, so it acts only on an intent that was written here.
         """
         if not os.path.lexists(self._folder / INTENT):
-            return ""
+            return None
         with self._locked():
             intent = self._intent()
             if intent and intent.seal != self._seal:
@@ -174,18 +175,15 @@ class Proposal:
                     f"The proposal {self._folder.name} was copied here in the middle of a change,"
                     " and is left alone. If it is yours, apply or undo it."
                 )
-            return self._settle()
+            return self._finish_or_roll_back()
 
-    def _swap(self, paths: tuple[str, ...], state: State, fixes: _Fixes, *, undoing: bool) -> None:
-        if undoing:  # The user may have put some files back already.
-            paths = tuple(p for p in paths if not holds(self.origin, p, self._changes[p].before))
-        swaps = self._swaps(dict.fromkeys(paths), state, fixes, undoing=undoing)
-        self._refuse_conflicts(swaps, undoing=undoing)
-        modes = {path: transaction.mode_of(self.origin, path) for path in paths}
-        modes |= {path: state.applied.get(path) for path in paths if modes[path] is None}
-        swaps = [replace(swap, mode=modes[swap.path]) for swap in swaps]
-        made = transaction.missing_folders(self.origin, swaps)
-        folders = tuple(sorted({*state.folders, *made}))
+    def _swap(self, changes: _Changes, state: State, fixes: _Fixes, *, undoing: bool) -> None:
+        """Record the intent, change the files, and record the new state. A failure rolls back."""
+        self._refuse_conflicts(changes, undoing=undoing)
+        modes = {path: mode_of(self.origin, path) for path in changes}
+        modes |= {path: state.applied.get(path) for path in changes if modes[path] is None}
+        transaction = Transaction(self.origin, changes, modes)
+        folders = tuple(sorted({*state.folders, *transaction.missing_folders()}))
         intent = Intent(
             seal=self._seal, undoing=undoing, modes=modes, folders=folders, findings=fixes
         )
@@ -197,27 +195,27 @@ class Proposal:
         )
         try:
             write_record(self._folder / INTENT, intent)
-            transaction.swap_all(self.origin, swaps)
+            transaction.commit()
             write_record(self._folder / STATE, goal)  # From here on, the swap has happened.
         except BaseException:
-            self._settle()
+            self._finish_or_roll_back()
             raise
         with suppress(OSError):  # Only tidying is left, which the next opening does too.
-            self._settle()
+            self._finish_or_roll_back()
 
-    def _refuse_conflicts(self, swaps: list[Swap], *, undoing: bool) -> None:
-        for swap in swaps:
-            if passes_link(self.origin, swap.path):
+    def _refuse_conflicts(self, changes: _Changes, *, undoing: bool) -> None:
+        for path in changes:
+            if passes_link(self.origin, path):
                 raise ConflictError(
-                    f"{swap.path} is now reached through a link.",
+                    f"{path} is now reached through a link.",
                     "Nothing was changed. Remove the link.",
                 )
-        edited = [swap.path for swap in swaps if not holds(self.origin, swap.path, swap.present)]
+        edited = [path for path in changes if not holds(self.origin, path, changes[path].before)]
         if edited and undoing:
             raise ConflictError(
                 f"Changed since the proposal was applied: {', '.join(edited)}.",
                 "Nothing was undone, so that those edits are not lost. "
-                f"The earlier files are in {self._folder / 'before'}.",
+                f"The earlier files are in {self._earlier_files}.",
             )
         if edited:
             raise ConflictError(
@@ -225,36 +223,37 @@ class Proposal:
                 "Nothing was applied. Start a new run on the files as they are now.",
             )
 
-    def _settle(self) -> str:
+    def _finish_or_roll_back(self) -> str | None:
         """Roll back a swap that `state.json` does not record, tidy, and return a note of it."""
         intent = self._intent()
         if intent is None:
-            return ""
-        note = ""
+            return None
+        note = None
         # Once the state records the swap, no file differs from what the intent wants.
         state = self._state()
-        if swaps := self._swaps(intent.modes, state, intent.findings, undoing=intent.undoing):
-            edited = transaction.roll_back(self.origin, swaps)
+        changes = self._differences(intent.modes, state, intent.findings, undoing=intent.undoing)
+        transaction = Transaction(self.origin, changes, intent.modes)
+        if changes:
+            edited = transaction.roll_back()
             verb = "undo" if intent.undoing else "apply"
             note = f"Rolled back an interrupted {verb} of {self._folder.name}."
             note += f" Left alone, as edited since: {', '.join(edited)}." if edited else ""
-        above = {folder for path in self._changes for folder in ancestors(path)}
-        transaction.tidy(self.origin, intent.modes, above.intersection(intent.folders))
+        transaction.tidy(folders_of(self._changes).intersection(intent.folders))
         (self._folder / INTENT).unlink()
         return note
 
-    def _swaps(
-        self, modes: dict[str, int | None], state: State, fixes: _Fixes, *, undoing: bool
-    ) -> list[Swap]:
-        """Return a swap for each file whose recorded content is not the wanted one."""
-        swaps = []
-        for path, mode in modes.items():
+    def _differences(
+        self, paths: Iterable[str], state: State, fixes: _Fixes, *, undoing: bool
+    ) -> _Changes:
+        """Return a change for each file whose recorded content is not the wanted one."""
+        changes = {}
+        for path in paths:
             before = self._changes[path].before
             present = self._content(path, state.findings) if path in state.applied else before
             wanted = before if undoing else self._content(path, fixes)
             if present != wanted:
-                swaps.append(Swap(path, present, wanted, mode))
-        return swaps
+                changes[path] = FileChange(present, wanted)
+        return changes
 
     def _content(self, path: str, fixes: _Fixes) -> bytes | None:
         if path not in fixes:

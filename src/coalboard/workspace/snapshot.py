@@ -24,9 +24,9 @@ from coalboard.domain.execution import Tree
 from coalboard.domain.rulings import Skipped
 from coalboard.domain.target import Selection
 from coalboard.storage import read_regular
-from coalboard.text import decode
+from coalboard.workspace.encodings import text_in
 from coalboard.workspace.environment import find_package_folders, is_node_modules
-from coalboard.workspace.paths import ancestors, is_within, parent_of, passes_link
+from coalboard.workspace.paths import folders_of, is_within, parent_of, passes_link
 from coalboard.workspace.records import ProjectPath, Record, copies_of, damaged, read_record
 from coalboard.workspace.secrets import assigned_secrets
 
@@ -37,6 +37,8 @@ _MOST_SECRETS = 500
 
 
 class Manifest(Record):
+    """The contents of snapshot.json."""
+
     format: int = 2
     """In format 1, the tree held only what the scope imported, and there was no `selection`."""
     origin: str
@@ -59,22 +61,20 @@ class Manifest(Record):
 
 
 class Snapshot:
-    """Implements `Target`."""
+    """A stored snapshot as a `Target`, which describes the methods."""
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         self._folder = folder.absolute()
-        self._copies = copies_of(manifest)
+        self._manifest = manifest
         self._held = frozenset(manifest.paths)
-        self._converted = frozenset(manifest.converted)
         self._documents = manifest.documents
         self._earlier = manifest.earlier
+        self._converted = frozenset(manifest.converted)
         self.origin = Path(manifest.origin)
         self.scope = manifest.scope
         self.paths = manifest.paths
         self.skipped = manifest.skipped
         self.selection = manifest.selection
-        self._named = manifest.named
-        self._with_secrets = manifest.with_secrets
         self._plain_folders: set[str] = set()
         self._texts: dict[str, str] = {}
         self._cache_room = _CACHED_CHARACTERS
@@ -83,7 +83,7 @@ class Snapshot:
             self.changed = {path: frozenset(lines) for path, lines in manifest.changed.items()}
         modules = Path(manifest.node_modules or "")
         self.tree = Tree(
-            self._folder / f"{self._copies}tree",
+            self._folder / f"{copies_of(manifest)}tree",
             Path(manifest.python) if manifest.python else None,
             modules if is_node_modules(modules) else None,
             self.origin,
@@ -100,8 +100,9 @@ class Snapshot:
     @cached_property
     def secrets(self) -> tuple[str, ...]:
         """The values that look like credentials, in the project and in the diff's base."""
-        files = [(path, self._stored("tree", path)) for path in self._with_secrets[:_MOST_SECRETS]]
-        files += [(p, self.read(p).encode()) for p in self._with_secrets if p in self._documents]
+        paths = self._manifest.with_secrets
+        files = [(path, self._stored("tree", path)) for path in paths[:_MOST_SECRETS]]
+        files += [(p, self.read(p).encode()) for p in paths if p in self._documents]
         files += [(path, text.encode()) for path, text in self.base.items() if text]
         values = (value for path, data in files for value in assigned_secrets(path, data))
         return tuple(dict.fromkeys(values))[:_MOST_SECRETS]
@@ -112,7 +113,7 @@ class Snapshot:
             if path in self._held and is_extracted(path) and not self.selection.first_format:
                 text = (self.document(path) or Document()).text
             else:
-                text = _text_of(self.original(path))
+                text = text_in(self.original(path)) or ""
             if len(text) <= self._cache_room:
                 self._texts[path] = text
                 self._cache_room -= len(text)
@@ -138,7 +139,8 @@ class Snapshot:
             return document.text if (document := self.document(path, before=True)) else None
         earlier = self.selection.renamed.get(path, path)
         if earlier in self._earlier:
-            return _text_of(self._stored("before", earlier)) if self._earlier[earlier] else None
+            existed = self._earlier[earlier]
+            return (text_in(self._stored("before", earlier)) or "") if existed else None
         return self.read(path) if self.changed is not None and path in self._held else None
 
     def exists(self, path: str) -> bool:
@@ -148,15 +150,14 @@ class Snapshot:
         return not (is_deleted or path.startswith("/")) and os.path.lexists(self.origin / path)
 
     @cached_property
-    def _folders(self) -> frozenset[str]:
-        parents = set(map(parent_of, self.paths))
-        return frozenset(parents).union(*map(ancestors, parents))
+    def _folders(self) -> set[str]:
+        return folders_of(self.paths)
 
     def covers(self, path: str) -> bool:
-        return any(is_within(path, named) for named in self._named)
+        return any(is_within(path, named) for named in self._manifest.named)
 
     def _stored(self, part: Part, path: str) -> bytes:
-        name = f"{self._copies}{part}/{path}"
+        name = f"{copies_of(self._manifest)}{part}/{path}"
         if (folder := parent_of(name)) not in self._plain_folders:
             if passes_link(self._folder, folder):
                 raise damaged("snapshot", self._folder, f"{path} lies behind a link")
@@ -167,14 +168,8 @@ class Snapshot:
             raise damaged("snapshot", self._folder, f"{path}: {error.strerror}") from None
 
 
-def _text_of(data: bytes) -> str:
-    if data.isascii() and not any(byte in data for byte in b"\r\0\x1b"):
-        return data.decode()
-    decoded = decode(data)
-    return decoded[0] if decoded else ""
-
-
 def open_snapshot(into: Path) -> Snapshot:
+    """Returns the snapshot that was taken into a folder, or raises InputError."""
     manifest = read_record(into / MANIFEST, Manifest, "snapshot")
     if passes_link(into, f"{copies_of(manifest)}tree"):
         raise damaged("snapshot", into, "its tree is a link")

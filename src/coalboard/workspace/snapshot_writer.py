@@ -7,13 +7,13 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from coalboard.documents import read_document
 from coalboard.domain.execution import MEBIBYTE, Execution, Job
 from coalboard.storage import FileContent, read_regular
-from coalboard.text import decode
-from coalboard.workspace.encodings import runnable
+from coalboard.workspace.encodings import runnable, text_in
 from coalboard.workspace.paths import parent_of
 from coalboard.workspace.records import COPIES
 from coalboard.workspace.secrets import assigned_secrets
@@ -21,9 +21,12 @@ from coalboard.workspace.snapshot import MANIFEST, Part
 
 MAX_FILES = 50_000
 MAX_TOTAL_BYTES = 1024 * MEBIBYTE
+LIMITS = f"{MAX_FILES:,} files or {MAX_TOTAL_BYTES // MEBIBYTE:,} MiB"
 
 
 class SnapshotWriter:
+    """Fills a snapshot's folder, and keeps the lists that its manifest needs."""
+
     def __init__(
         self, folder: Path, earlier: Path | None, execute: Callable[[Job], Execution]
     ) -> None:
@@ -47,6 +50,10 @@ class SnapshotWriter:
     def is_full(self) -> bool:
         return len(self.paths) > MAX_FILES or self._bytes > MAX_TOTAL_BYTES
 
+    def takes(self, path: str) -> bool:
+        """True if the snapshot lacks the file, and has room for more."""
+        return path not in self.paths and not self.is_full
+
     def add(self, path: str, file: FileContent) -> None:
         self.paths.add(path)
         data = runnable(path, file.data)
@@ -58,7 +65,7 @@ class SnapshotWriter:
             self.with_secrets.append(path)
 
     def add_document(self, path: str, file: FileContent, before: bytes | None) -> None:
-        """Adds a file that is not its own text, with what its reader extracts from it."""
+        """Adds a PDF or the like, with the text that its reader extracts, now and `before`."""
         self.add(path, file)
         document = read_document(path, file.data, self._execute)
         self.write("documents", path, document.to_json().encode())
@@ -80,21 +87,14 @@ class SnapshotWriter:
         name = f"{part}/{path}"
         if self._prepare(parent_of(name)) and self._link_earlier(name, data, executable):
             return
-        flags, mode = os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666
-        try:
-            descriptor = os.open(f"{self.folder}/{name}", flags, mode)
-        except FileExistsError:  # Two names may differ only in case.
-            return
-        try:
-            while data:
-                data = data[os.write(descriptor, data) :]
-        finally:
-            os.close(descriptor)
+        opener = partial(os.open, mode=0o777 if executable else 0o666)
+        # Two names may differ only in case, and then the first one stays.
+        with suppress(FileExistsError), open(f"{self.folder}/{name}", "xb", opener=opener) as file:
+            file.write(data)
 
     def text(self, path: str) -> str:
         part = "original" if path in self.converted else "tree"
-        decoded = decode((self.folder / part / path).read_bytes())
-        return decoded[0] if decoded else ""
+        return text_in((self.folder / part / path).read_bytes()) or ""
 
     def _prepare(self, folder: str) -> bool:
         """Makes the folder, and returns whether the earlier snapshot really has it too."""

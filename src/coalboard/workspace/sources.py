@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -11,11 +11,12 @@ from coalboard.domain.execution import MEBIBYTE
 from coalboard.domain.rulings import Skipped
 from coalboard.errors import InputError
 from coalboard.storage import FileContent, read_regular
-from coalboard.text import decode
+from coalboard.workspace.encodings import text_in
 from coalboard.workspace.git import LINK_MODE, SUBMODULE_MODE, Blob, Git, blob_id, top_level
-from coalboard.workspace.gitignore import Ignores
+from coalboard.workspace.gitignore import IgnoreFiles
 from coalboard.workspace.paths import (
     ancestors,
+    folders_of,
     is_within,
     join,
     name_of,
@@ -43,8 +44,9 @@ class SkipError(Exception):
     """A file stays out of the snapshot. The message is the reason."""
 
     @property
-    def is_unreadable(self) -> bool:
-        return str(self).startswith((UNREADABLE, "it has"))
+    def is_failure(self) -> bool:
+        """True if the file could not be taken, rather than being left out on purpose."""
+        return str(self).startswith((UNREADABLE, "it has", "over the limit"))
 
 
 class TooLargeError(SkipError):
@@ -61,8 +63,10 @@ class FolderLinkError(SkipError):
 
 
 class Source(Protocol):
+    """A version of the project's files. Paths are from its root, which is the empty string."""
+
     def walk(self, target: str) -> Iterator[str | Skipped]:
-        """The files at or under the target, and the folders and files that it passes over."""
+        """Yields the files at or under the target, and the folders and files that it skips."""
 
     def entries(self, folder: str) -> Mapping[str, bool]:
         """Whether each name in a folder is itself a folder."""
@@ -71,10 +75,11 @@ class Source(Protocol):
         """Whether the file has exactly the blob's content."""
 
     def read(self, path: str, limit: int, *, follow: bool = False) -> FileContent:
-        """Raises SkipError. With `follow`, a link within the project stands for its file."""
+        """Returns a file, or raises SkipError. `follow` allows links within the project."""
 
 
 def is_environment(folder: Path) -> bool:
+    """True if the folder holds installed dependencies."""
     if folder.name == "node_modules" or os.path.lexists(folder / "conda-meta/history"):
         return True
     parts = ("bin", "Scripts", "lib", "Lib")
@@ -96,29 +101,24 @@ def _checked(file: FileContent) -> FileContent:
 
 
 class WorkingTree:
+    """The files on disk."""
+
     def __init__(
         self,
         root: Path,
-        tracked: Mapping[str, Blob],
+        tracked: Collection[str],
         ignore_file: Path | None = None,
         for_diff: bool = False,
     ) -> None:
-        """For a diff, other repositories that lie within this one are passed over."""
+        """For a diff, other repositories that lie within this one are skipped."""
         self._root = root
-        self._top = top_level(root) or root
-        parents = set(map(parent_of, tracked))
-        self._tracked = {
-            *tracked,
-            *parents,
-            *(each for path in parents for each in ancestors(path)),
-        }
-        self._ignore_file = ignore_file
+        self._ignore_files = IgnoreFiles(top_level(root) or root, ignore_file)
+        self._tracked = {*tracked, *folders_of(tracked)}
         self._for_diff = for_diff
         self._is_secret_folder = is_secret_path(f"{root.as_posix()}/file")
-        self._kept: dict[str, FileContent] = {}
+        self._cache: dict[str, FileContent] = {}
         """Files that `holds` has read, so that `read` need not read them again."""
-        self._room_to_keep = 128 * MEBIBYTE
-        self._rules: dict[str, Ignores] = {}
+        self._cache_room = 128 * MEBIBYTE
         self._listings: dict[str, dict[str, bool]] = {}
 
     def walk(self, target: str) -> Iterator[str | Skipped]:
@@ -127,16 +127,16 @@ class WorkingTree:
             yield from [target] if os.path.lexists(start) else []
             return
         # An ignored folder is entered only for the sake of files in it that git tracks.
-        folders = [(target, Ignores.above(start, self._top, self._ignore_file), False)]
+        folders = [(target, False)]
         seen = 0
         while folders:
-            folder, rules, within_ignored = folders.pop()
-            if reason := self._closed(folder):
+            folder, within_ignored = folders.pop()
+            if reason := self._why_skipped(folder):
                 yield Skipped(f"{folder}/", reason)
                 continue
-            rules = rules.entering(self._root / folder)
+            live = self._root / folder
             try:
-                found = list(os.scandir(self._root / folder))
+                found = list(os.scandir(live))
             except OSError as error:
                 yield Skipped(f"{folder or '.'}/", f"{UNREADABLE}: {error.strerror}")
                 continue
@@ -149,21 +149,21 @@ class WorkingTree:
                 slash = "/" if entry.is_dir(follow_symlinks=False) else ""
                 is_tracked_file = not slash and path in self._tracked
                 ignored = within_ignored or (
-                    not is_tracked_file and rules.match(entry.path + slash)
+                    not is_tracked_file and self._ignore_files.ignores(live, entry.name + slash)
                 )
                 if ignored and path not in self._tracked:
                     yield Skipped(path + slash, IGNORED)
                 elif slash:
-                    folders.append((path, rules, ignored))
+                    folders.append((path, ignored))
                 else:
                     yield path
 
-    def _closed(self, folder: str) -> str:
+    def _why_skipped(self, folder: str) -> str | None:
         if folder and is_environment(self._root / folder):
             return DEPENDENCIES
         if folder and self._for_diff and os.path.lexists(self._root / folder / ".git"):
             return SUBMODULE
-        return ""
+        return None
 
     def entries(self, folder: str) -> Mapping[str, bool]:
         if folder not in self._listings:
@@ -174,23 +174,11 @@ class WorkingTree:
 
     def is_ignored(self, path: str, slash: str = "") -> bool:
         """Whether git ignores the file. For a folder, pass a slash too."""
-        return path not in self._tracked and self._is_ignored(path, slash)
-
-    def _is_ignored(self, path: str, slash: str) -> bool:
-        folder = parent_of(path)
-        if folder and self._is_ignored(folder, "/"):
-            return True
-        return self._rules_in(folder).match((self._root / path).as_posix() + slash)
-
-    def _rules_in(self, folder: str) -> Ignores:
-        if folder not in self._rules:
-            outer = (
-                self._rules_in(parent_of(folder))
-                if folder
-                else Ignores.above(self._root, self._top, self._ignore_file)
-            )
-            self._rules[folder] = outer.entering(self._root / folder)
-        return self._rules[folder]
+        entries = [(path, slash), *((folder, "/") for folder in ancestors(path) if folder)]
+        return path not in self._tracked and any(
+            self._ignore_files.ignores(self._root / parent_of(entry), name_of(entry) + end)
+            for entry, end in entries
+        )
 
     def holds(self, path: str, blob: Blob) -> bool:
         live = f"{self._root}/{path}"
@@ -200,9 +188,9 @@ class WorkingTree:
             file = read_regular(live, MAX_COPIED_BYTES)
         except OSError:
             return False
-        if len(file.data) <= self._room_to_keep:
-            self._kept[path] = file
-            self._room_to_keep -= len(file.data)
+        if len(file.data) <= self._cache_room:
+            self._cache[path] = file
+            self._cache_room -= len(file.data)
         return blob_id(file.data, blob.id) == blob.id
 
     def read(self, path: str, limit: int, *, follow: bool = False) -> FileContent:
@@ -210,12 +198,12 @@ class WorkingTree:
         live = f"{self._root}/{path}"
         if self._is_secret_folder:
             raise SkipError(SECRET)
-        if (kept := self._kept.pop(path, None)) and len(kept.data) <= limit:
+        if (kept := self._cache.pop(path, None)) and len(kept.data) <= limit:
             return _checked(kept)
         try:
             status = os.lstat(live)
             if stat.S_ISLNK(status.st_mode):
-                status = os.lstat(live := self._destination(live, follow))
+                status = os.lstat(live := self._link_target(live, follow))
             if not stat.S_ISREG(status.st_mode):
                 raise SkipError("not a regular file")
             if status.st_size > limit:
@@ -224,7 +212,7 @@ class WorkingTree:
         except OSError as error:
             raise SkipError(f"{UNREADABLE}: {error.strerror}") from None
 
-    def _destination(self, live: str, follow: bool) -> str:
+    def _link_target(self, live: str, follow: bool) -> str:
         real = Path(os.path.realpath(live))
         if not real.is_relative_to(self._root):
             raise SkipError(LEAVES)
@@ -246,17 +234,13 @@ class Index:
         self._listings: dict[str, dict[str, bool]] = {}
         for path in git.index:
             self._listings.setdefault(parent_of(path), {})[name_of(path)] = False
-        for folder in list(self._listings):
-            for each in filter(None, (folder, *ancestors(folder))):
-                self._listings.setdefault(parent_of(each), {})[name_of(each)] = True
+        for folder in folders_of(git.index) - {""}:
+            self._listings.setdefault(parent_of(folder), {})[name_of(folder)] = True
 
     def walk(self, target: str) -> Iterator[str | Skipped]:
-        closed = [
-            folder
-            for folder in self._listings
-            if folder and is_within(folder, target) and is_environment(self._root / folder)
-        ]
-        outermost = {folder for folder in closed if not set(ancestors(folder)) & set(closed)}
+        within = (folder for folder in self._listings if folder and is_within(folder, target))
+        installed = {folder for folder in within if is_environment(self._root / folder)}
+        outermost = {folder for folder in installed if installed.isdisjoint(ancestors(folder))}
         yield from (Skipped(f"{folder}/", DEPENDENCIES) for folder in outermost)
         for path in self._git.index:
             if is_within(path, target) and outermost.isdisjoint(ancestors(path)):
@@ -277,7 +261,7 @@ class Index:
         return _checked(FileContent(self._as_checked_out(path, blob, limit), blob.mode & 0o777))
 
     def _as_checked_out(self, path: str, blob: Blob, limit: int) -> bytes:
-        """The staged bytes, but with the live file's line ends, which a fix must fit."""
+        """Returns the staged bytes, but with the live file's line ends, which a fix must fit."""
         live = b""
         with suppress(OSError):
             live = read_regular(f"{self._root}/{path}", limit).data
@@ -285,5 +269,5 @@ class Index:
             return live
         if (data := self._git.read(blob, limit)) is None:
             raise TooLargeError(limit)
-        text, staged = decode(live), decode(data)
-        return live if text and staged and text[0] == staged[0] else data
+        text = text_in(data)
+        return live if text is not None and text == text_in(live) else data

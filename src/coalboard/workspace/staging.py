@@ -13,7 +13,6 @@ Since format 2, the folders lie within node_modules/: see `records.COPIES`.
 import hashlib
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -23,11 +22,11 @@ from coalboard.documents import is_extracted
 from coalboard.domain.rulings import AnswerStatus, Patch
 from coalboard.errors import InputError
 from coalboard.storage import read_regular, write_synced, writing
-from coalboard.text import decode, unify_newlines
-from coalboard.workspace.encodings import saved_like
+from coalboard.text import unify_newlines
+from coalboard.workspace.encodings import saved_like, text_in
 from coalboard.workspace.merging import merge_changes
 from coalboard.workspace.patches import check_path, render_diff
-from coalboard.workspace.paths import ancestors, passes_link
+from coalboard.workspace.paths import folders_of, passes_link
 from coalboard.workspace.records import (
     COPIES,
     ProjectPath,
@@ -38,6 +37,7 @@ from coalboard.workspace.records import (
 )
 from coalboard.workspace.secrets import HIDDEN
 from coalboard.workspace.snapshot import Snapshot
+from coalboard.workspace.transaction import FileChange
 
 MANIFEST, STATE, INTENT = "proposal.json", "state.json", "intent.json"
 MAX_CHANGED_FILES = 1000
@@ -55,6 +55,8 @@ class Hashes(BaseModel):
 
 
 class ProposalManifest(Record):
+    """The contents of proposal.json."""
+
     format: int = 2
     title: str
     status: AnswerStatus
@@ -68,7 +70,10 @@ class ProposalManifest(Record):
 
 
 class State(Record):
+    """The contents of state.json: what is applied."""
+
     seal: str
+    """See `seal_of`."""
     applied: dict[ProjectPath, Mode]
     """Each applied file's mode beforehand, which the undoing of a deletion needs."""
     folders: tuple[ProjectPath, ...]
@@ -78,6 +83,8 @@ class State(Record):
 
 
 class Intent(Record):
+    """The contents of intent.json: the apply or undo that is under way."""
+
     seal: str
     undoing: bool
     modes: dict[ProjectPath, Mode]
@@ -88,12 +95,6 @@ class Intent(Record):
     """What `State.findings` will be once the swap has happened."""
 
 
-@dataclass(frozen=True)
-class StagedFile:
-    before: bytes | None
-    after: bytes | None
-
-
 def write_proposal(folder: Path, snapshot: Snapshot, patch: Patch) -> None:
     """Replace the folder with the patch, and with each finding's part of it."""
     changes = dict(_changes(snapshot, patch.files))
@@ -102,7 +103,8 @@ def write_proposal(folder: Path, snapshot: Snapshot, patch: Patch) -> None:
             f"The patch changes {len(changes):,} files.",
             f"A proposal takes from 1 to {MAX_CHANGED_FILES:,}.",
         )
-    _check_fit_together(changes)
+    if clashes := sorted(folders_of(changes) & changes.keys()):
+        raise InputError(f"The patch has {clashes[0]} as a file and as a folder.", "Rename one.")
     parts: dict[str, Files] = {}
     for fingerprint, texts in patch.parts.items():
         files = {path: change.after for path, change in _changes(snapshot, texts)}
@@ -113,7 +115,7 @@ def write_proposal(folder: Path, snapshot: Snapshot, patch: Patch) -> None:
         status=patch.status,
         origin=None if home_of(folder) == snapshot.origin else str(snapshot.origin),
         workdir=snapshot.selection.workdir or None,
-        files={path: hashes_of(change) for path, change in changes.items()},
+        files={p: Hashes(before=_hash(old), after=_hash(new)) for p, (old, new) in changes.items()},
         parts={name: {path: _hash(part[path]) for path in part} for name, part in parts.items()},
     )
     draft = folder.with_name(f".{folder.name}.draft")
@@ -130,7 +132,7 @@ def write_proposal(folder: Path, snapshot: Snapshot, patch: Patch) -> None:
 def _write_folder(
     folder: Path,
     manifest: ProposalManifest,
-    changes: dict[str, StagedFile],
+    changes: dict[str, FileChange],
     parts: dict[str, Files],
 ) -> None:
     sides = {
@@ -149,7 +151,8 @@ def _write_folder(
 
 def _changes(
     snapshot: Snapshot, texts: Mapping[str, str | None]
-) -> Iterator[tuple[str, StagedFile]]:
+) -> Iterator[tuple[str, FileChange]]:
+    """Yield each file that the texts alter, as bytes. Raise for one that must not be written."""
     held = set(snapshot.paths)
     for path, text in sorted(texts.items()):
         if passes_link(snapshot.origin, check_path(path)):
@@ -165,34 +168,28 @@ def _changes(
                 "Make the change in the program that wrote it.",
             )
         before = snapshot.original(path) if path in held else None
-        if before is not None and decode(before) is None:
+        if before is not None and text_in(before) is None:
             raise InputError(f"{path} is a binary file.", "Change text files only.")
-        if text is not None and text.count(HIDDEN) > (_text(before) or "").count(HIDDEN):
+        if text is not None and text.count(HIDDEN) > (text_in(before) or "").count(HIDDEN):
             raise InputError(
                 f"The patch would write {HIDDEN} over a credential in {path}.",
                 "Move the credential out of the file, and start a new run.",
             )
         after = None if text is None else saved_like(path, before, unify_newlines(text))
         if after != before:
-            yield path, StagedFile(before, after)
+            yield path, FileChange(before, after)
 
 
-def _check_fit_together(changes: dict[str, StagedFile]) -> None:
-    for path in changes:
-        if clash := next((folder for folder in ancestors(path) if folder in changes), None):
-            raise InputError(f"The patch has {clash} as a file and as a folder.", "Rename one.")
-
-
-def read_changes(folder: Path, manifest: ProposalManifest) -> dict[str, StagedFile]:
+def read_changes(folder: Path, manifest: ProposalManifest) -> dict[str, FileChange]:
     """Return the whole change by path, checked against the manifest."""
     changes = {}
     for path, hashes in sorted(manifest.files.items()):
         before = _read(folder, f"{copies_of(manifest)}before", path, hashes.before)
         after = _read(folder, f"{copies_of(manifest)}after", path, hashes.after)
         # A diff shows text, so a change to anything but text would go unseen.
-        if _text(before) == _text(after):
+        if text_in(before) == text_in(after):
             raise damaged("proposal", folder, f"{path} is not as it was staged")
-        changes[path] = StagedFile(before, after)
+        changes[path] = FileChange(before, after)
     return changes
 
 
@@ -216,16 +213,16 @@ def _read(folder: Path, side: str, path: str, expected_hash: str | None) -> byte
         raise damaged("proposal", folder, f"{path}: {error.strerror}") from None
     if _hash(data) != expected_hash:
         raise damaged("proposal", folder, f"{path} is not as it was staged")
-    if _text(data) is None:
+    if text_in(data) is None:
         raise damaged("proposal", folder, f"{path} is not text")
     return data
 
 
 def merge_versions(path: str, before: bytes | None, versions: list[bytes | None]) -> bytes | None:
     """Return the file with the edits of every version in it, or raise if they overlap."""
-    text = _text(versions[0])
+    text = text_in(versions[0])
     for version in versions[1:]:
-        merged = merge_changes({path: text}, {path: _text(version)}, lambda _: _text(before))
+        merged = merge_changes({path: text}, {path: text_in(version)}, lambda _: text_in(before))
         if merged is None:
             raise InputError(
                 f"These findings' fixes change the same lines of {path}.",
@@ -235,13 +232,9 @@ def merge_versions(path: str, before: bytes | None, versions: list[bytes | None]
     return None if text is None else saved_like(path, before, text)
 
 
-def diff_of(changes: dict[str, StagedFile]) -> str:
-    after = {path: _text(change.after) for path, change in changes.items()}
-    return render_diff(after, lambda path: _text(changes[path].before))
-
-
-def hashes_of(change: StagedFile) -> Hashes:
-    return Hashes(before=_hash(change.before), after=_hash(change.after))
+def diff_of(changes: Mapping[str, FileChange]) -> str:
+    after = {path: text_in(change.after) for path, change in changes.items()}
+    return render_diff(after, lambda path: text_in(changes[path].before))
 
 
 def _hash(data: bytes | None) -> str | None:
@@ -259,8 +252,3 @@ def seal_of(folder: Path) -> str:
     status = (folder / MANIFEST).lstat()
     identity = f"{status.st_ino} {status.st_mtime_ns} ".encode()
     return hashlib.sha256(identity + read_regular(folder / MANIFEST).data).hexdigest()
-
-
-def _text(data: bytes | None) -> str | None:
-    decoded = None if data is None else decode(data)
-    return decoded[0] if decoded else None

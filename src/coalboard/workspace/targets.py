@@ -1,4 +1,4 @@
-"""From the paths that a user typed to the project's root, and the targets within it."""
+"""Finds the project's root from the paths that a user typed, and their names within it."""
 
 import os
 import tempfile
@@ -9,18 +9,18 @@ from pathlib import Path
 
 from coalboard.domain.rulings import Skipped
 from coalboard.errors import InputError
+from coalboard.languages.files import PROJECT_FILES
 from coalboard.workspace.git import top_level
 from coalboard.workspace.paths import join, path_fault, relative
 from coalboard.workspace.sources import LEAVES, WorkingTree
 
-_PROJECT_FILES = (
-    *(".git", "coalboard.toml", "pyproject.toml", "setup.py", "setup.cfg", ".venv", "venv"),
-    *("package.json", "go.mod", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts"),
-)
+_ROOT_MARKERS = (".git", "coalboard.toml", *PROJECT_FILES)
 
 
 @dataclass
 class Targets:
+    """The paths that the user typed, as seen from the project's root."""
+
     root: Path
     workdir: str = ""
     """The working folder, where it lies below the root."""
@@ -30,15 +30,15 @@ class Targets:
     skipped: list[Skipped] = field(default_factory=list)
 
 
-def locate_targets(paths: Sequence[Path], cwd: Path, find_root: bool = False) -> Targets:
-    """The targets and their project. With no paths, the target is `cwd`."""
+def locate_targets(paths: Sequence[Path], cwd: Path, find_root: bool) -> Targets:
+    """Returns the targets and their project. With no paths, the target is `cwd`."""
     cwd = cwd.resolve()
     inside, skipped = [], []
     for path in paths or [cwd]:
         if "\0" in str(path):
             raise InputError(f"The path {str(path)!r} is not valid.", "Check the path.")
         typed, real = Path(os.path.normpath(cwd / path)), Path(os.path.realpath(cwd / path))
-        # The shell expands `*` to links too, so naming one is no wish to leave the project.
+        # The shell expands `*` to links too, so a named link must not lead out of the project.
         if typed.is_relative_to(cwd) and not real.is_relative_to(cwd):
             skipped.append(Skipped(relative(typed, cwd), LEAVES))
         else:
@@ -65,7 +65,7 @@ def is_general_folder(folder: Path) -> bool:
 def _project_around(folder: Path) -> Path:
     """The nearest folder at or above this one with a project file, or else outside its package."""
     above = list(takewhile(lambda each: not is_general_folder(each), (folder, *folder.parents)))
-    marked = (each for each in above if any(os.path.lexists(each / n) for n in _PROJECT_FILES))
+    marked = (each for each in above if any(os.path.lexists(each / n) for n in _ROOT_MARKERS))
     unpackaged = (each for each in above if not os.path.lexists(each / "__init__.py"))
     root = next(marked, None) or next(unpackaged, folder)
     name = relative(folder, root)
@@ -75,6 +75,7 @@ def _project_around(folder: Path) -> Path:
 
 
 def _root_of(paths: list[Path], cwd: Path) -> Path:
+    """`cwd` if it holds all the paths, or else their repository, or else their common folder."""
     if all(path.is_relative_to(cwd) for path in paths):
         return cwd
     common = Path(os.path.commonpath(paths))

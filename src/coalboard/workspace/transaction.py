@@ -8,28 +8,27 @@ caller records its intent first, and calls `roll_back` if the swap did not finis
 import hashlib
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from coalboard.errors import InputError
 from coalboard.storage import read_regular, sync_folder, write_synced
-from coalboard.workspace.paths import ancestors, parent_of, passes_link
+from coalboard.workspace.paths import folders_of, parent_of, passes_link
 
 
 class ConflictError(InputError):
     """A live file is not what a change was made for."""
 
 
-@dataclass(frozen=True)
-class Swap:
-    """One file's present and wanted bytes. None means that there is no file."""
+class FileChange(NamedTuple):
+    """One file's bytes before and after a change. None means that there is no file."""
 
-    path: str
-    present: bytes | None
-    wanted: bytes | None
-    mode: int | None
+    before: bytes | None
+    after: bytes | None
 
 
 def holds(root: Path, path: str, data: bytes | None) -> bool:
@@ -49,79 +48,77 @@ def mode_of(root: Path, path: str) -> int | None:
         return None
 
 
-def missing_folders(root: Path, swaps: Iterable[Swap]) -> set[str]:
-    needed = {
-        folder for swap in swaps for folder in ancestors(swap.path) if swap.wanted is not None
-    }
-    return {folder for folder in needed if not os.path.lexists(root / folder)}
+@dataclass(frozen=True)
+class Transaction:
+    """A change to the files under `root`, with the mode that each new version gets."""
 
+    root: Path
+    changes: Mapping[str, FileChange]
+    modes: Mapping[str, int | None]
 
-def swap_all(root: Path, swaps: Sequence[Swap]) -> None:
-    for folder in sorted(missing_folders(root, swaps)):
-        (root / folder).mkdir()
-    for swap in swaps:
-        for role, data in (("next", swap.wanted), ("spare", swap.present)):
-            if data is not None:
-                _prepare(root, swap, role, data)
-    for swap in swaps:
-        if not holds(root, swap.path, swap.present):
-            raise ConflictError(
-                f"{swap.path} was edited while it was being replaced.",
-                "Nothing was changed. Start a new run.",
-            )
-        _put(root, swap.path, "next", swap.wanted)
-    _sync(root, swaps)
+    def missing_folders(self) -> set[str]:
+        written = (path for path, change in self.changes.items() if change.after is not None)
+        return {folder for folder in folders_of(written) if not os.path.lexists(self.root / folder)}
 
+    def commit(self) -> None:
+        """Swaps each file in turn. Raises ConflictError at one that was edited meanwhile."""
+        for path, change in self.changes.items():
+            self._prepare(path, "next", change.after)
+            self._prepare(path, "spare", change.before)
+        for path, change in self.changes.items():
+            if not holds(self.root, path, change.before):
+                raise ConflictError(
+                    f"{path} was edited while it was being replaced.",
+                    "Nothing was changed. Start a new run.",
+                )
+            self._put(path, "next", change.after)
+        self._sync()
 
-def roll_back(root: Path, swaps: Sequence[Swap]) -> list[str]:
-    """Undo the swaps, and return the files that were edited since. It is safe to repeat."""
-    edited = []
-    for swap in swaps:
-        if holds(root, swap.path, swap.wanted):
-            spare = _neighbour(swap.path, "spare")
-            if swap.present is not None and not holds(root, spare, swap.present):
-                _prepare(root, swap, "spare", swap.present)
-            _put(root, swap.path, "spare", swap.present)
-        elif not holds(root, swap.path, swap.present):
-            edited.append(swap.path)
-    _sync(root, swaps)
-    return edited
+    def roll_back(self) -> list[str]:
+        """Undoes the swaps, and returns the files that were edited since. It is safe to repeat."""
+        edited = []
+        for path, change in self.changes.items():
+            if holds(self.root, path, change.after):
+                if not holds(self.root, _neighbour(path, "spare"), change.before):
+                    self._prepare(path, "spare", change.before)
+                self._put(path, "spare", change.before)
+            elif not holds(self.root, path, change.before):
+                edited.append(path)
+        self._sync()
+        return edited
 
-
-def tidy(root: Path, paths: Iterable[str], folders: Iterable[str]) -> None:
-    """Remove the files' hidden neighbours, and those of the folders that are empty."""
-    for path in paths:
-        for role in ("next", "spare"):
+    def tidy(self, folders: Iterable[str]) -> None:
+        """Removes the hidden neighbours of the files in `modes`, and the folders if empty."""
+        for path, role in product(self.modes, ("next", "spare")):
             neighbour = _neighbour(path, role)
-            if not passes_link(root, neighbour) and os.path.lexists(root / neighbour):
-                (root / neighbour).unlink()
-    for folder in sorted(folders, reverse=True):
-        if not passes_link(root, folder):
-            with suppress(OSError):
-                (root / folder).rmdir()
+            if not passes_link(self.root, neighbour) and os.path.lexists(self.root / neighbour):
+                (self.root / neighbour).unlink()
+        for folder in sorted(folders, reverse=True):
+            if not passes_link(self.root, folder):
+                with suppress(OSError):
+                    (self.root / folder).rmdir()
+
+    def _prepare(self, path: str, role: str, data: bytes | None) -> None:
+        if data is None:
+            return
+        neighbour = self.root / _neighbour(path, role)
+        write_synced(neighbour, data, self.modes[path])
+        with suppress(OSError, AttributeError):  # Only root may give a file away; not on Windows.
+            owner, made = (self.root / path).lstat(), neighbour.lstat()
+            if (owner.st_uid, owner.st_gid) != (made.st_uid, made.st_gid):
+                os.chown(neighbour, owner.st_uid, owner.st_gid)
+
+    def _put(self, path: str, role: str, data: bytes | None) -> None:
+        if data is None:
+            (self.root / path).unlink()
+        else:
+            (self.root / _neighbour(path, role)).replace(self.root / path)
+
+    def _sync(self) -> None:
+        for folder in folders_of(self.changes):
+            sync_folder(self.root / folder)
 
 
 def _neighbour(path: str, role: str) -> str:
     name = f".coalboard-{hashlib.sha256(path.encode()).hexdigest()[:12]}.{role}"
     return f"{parent_of(path) or '.'}/{name}"
-
-
-def _prepare(root: Path, swap: Swap, role: str, data: bytes) -> None:
-    neighbour = root / _neighbour(swap.path, role)
-    write_synced(neighbour, data, swap.mode)
-    with suppress(OSError, AttributeError):  # Only root may give a file away, and not on Windows.
-        owner, made = (root / swap.path).lstat(), neighbour.lstat()
-        if (owner.st_uid, owner.st_gid) != (made.st_uid, made.st_gid):
-            os.chown(neighbour, owner.st_uid, owner.st_gid)
-
-
-def _put(root: Path, path: str, role: str, data: bytes | None) -> None:
-    if data is None:
-        (root / path).unlink()
-    else:
-        (root / _neighbour(path, role)).replace(root / path)
-
-
-def _sync(root: Path, swaps: Sequence[Swap]) -> None:
-    for folder in {folder for swap in swaps for folder in ancestors(swap.path)}:
-        sync_folder(root / folder)

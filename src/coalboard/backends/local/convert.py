@@ -7,9 +7,8 @@ from typing import Any
 
 import gguf
 import numpy as np
+from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
-
-_HEADER_LENGTH_BYTES = 8
 
 
 def convert(source: Path, target: Path) -> None:
@@ -80,18 +79,11 @@ def _pair_rotary_rows(weights: NDArray[np.float32], heads: int) -> NDArray[np.fl
 
 
 def _read_bfloat16(path: Path) -> Iterator[tuple[str, NDArray[np.float32]]]:
-    with path.open("rb") as stream:
-        length = int.from_bytes(stream.read(_HEADER_LENGTH_BYTES), "little")
-        header = json.loads(stream.read(length))
-        header.pop("__metadata__", None)
-        for name, tensor in header.items():
-            if tensor["dtype"] != "BF16":
-                raise ValueError(f"{name} is {tensor['dtype']}, not BF16")
-            start, end = tensor["data_offsets"]
-            stream.seek(_HEADER_LENGTH_BYTES + length + start)
-            # A bfloat16 is the upper half of a float32.
-            bits = np.frombuffer(stream.read(end - start), "<u2").astype(np.uint32) << 16
-            yield name, bits.view(np.float32).reshape(tensor["shape"])
+    for name, tensor in SafetensorsLocal(path).tensors.items():
+        if tensor.dtype != "BF16":
+            raise ValueError(f"{name} is {tensor.dtype}, not BF16")
+        weights = gguf.dequantize(tensor.mmap_bytes(), gguf.GGMLQuantizationType.BF16)
+        yield name, weights.reshape(tensor.shape)
 
 
 def _read_json(path: Path) -> Any:

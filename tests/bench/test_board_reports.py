@@ -3,7 +3,7 @@
 import pytest
 
 from coalboard.bench import suites
-from coalboard.bench.scorers.shown import own_words
+from coalboard.bench.scorers.own_words import own_words
 from coalboard.domain.rulings import Camp, Check, Citation, Finding, Ruling
 from coalboard.report import as_markdown
 

@@ -23,9 +23,9 @@ from coalboard.errors import InputError
 from coalboard.text import counted
 
 TRIAL_TOKENS = 200_000
-_ATTEMPTS = 3
+_MOST_ATTEMPTS = 3
 _GRACE_SECONDS = 60
-_DEAD_IN_A_ROW = 3
+_MOST_DEAD_IN_A_ROW = 3
 _LONGEST_GRID_SECONDS = 1e6
 _OUT_OF_BUDGET = TrialResult("capped", "The grid's cap was reached before it ran.")
 
@@ -115,7 +115,7 @@ class Dispatcher:
         queue = deque(trial for trial in by_id.values() if trial.run_id not in outcomes)
         running: dict[Future[TrialResult | None], tuple[BenchTrial, bool]] = {}
         while queue or running:
-            while queue and len(running) < self._executor.width:
+            while queue and len(running) < self._executor.slots:
                 wanted, granted = self._share(queue[0])
                 if granted != wanted and running:
                     break  # The trials under way will hand back most of what they hold.
@@ -141,8 +141,8 @@ class Dispatcher:
     def _share(self, trial: BenchTrial) -> tuple[Spend, Spend]:
         """Returns the budget that the trial should get, and the part of it that the cap allows."""
         # In parallel no trial holds the whole cap, so that losing a worker does not end the grid.
-        is_parallel = self._executor.remote or self._executor.width > 1
-        shares = self._executor.width + 1 if is_parallel else 1
+        is_parallel = self._executor.remote or self._executor.slots > 1
+        shares = self._executor.slots + 1 if is_parallel else 1
         usual = min(self._options.cell_tokens, max(1, self._cap.tokens // shares))
         tokens = 0 if trial.arm == "gates" else trial.allowance or usual
         wanted = Spend(tokens, min(self._rate * tokens, self._cap.cost / shares))
@@ -153,8 +153,8 @@ class Dispatcher:
 
     def _refusal(self, trial: BenchTrial, wanted: Spend, granted: Spend) -> TrialResult | None:
         """Returns a result that says why the trial cannot start, or None if it can."""
-        if self._attempts[trial.run_id] >= _ATTEMPTS:
-            return TrialResult("dead", f"It was lost with its worker {_ATTEMPTS} times.")
+        if self._attempts[trial.run_id] >= _MOST_ATTEMPTS:
+            return TrialResult("dead", f"It was lost with its worker {_MOST_ATTEMPTS} times.")
         if time.monotonic() >= self._deadline:
             return TrialResult("capped", "The grid's time cap was reached before it ran.")
         if trial.arm == "gates":
@@ -184,7 +184,7 @@ class Dispatcher:
         )
         if trial.arm != "gates":
             self._dead_in_a_row = self._dead_in_a_row + 1 if outcome.state == "dead" else 0
-        if self._dead_in_a_row >= _DEAD_IN_A_ROW:
+        if self._dead_in_a_row >= _MOST_DEAD_IN_A_ROW:
             self._halt = TrialResult(
                 "dead", f"It was not run, as the model kept failing. {outcome.why}"
             )

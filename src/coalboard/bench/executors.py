@@ -18,7 +18,7 @@ _CONNECT_SECONDS = 20
 class TrialExecutor:
     submit: Callable[[BenchTrial], Future[TrialResult | None]]
     """None stands for an attempt that was lost with its worker."""
-    width: int
+    slots: int
     """How many trials can run at once."""
     remote: bool = False
 

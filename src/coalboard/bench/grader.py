@@ -7,7 +7,7 @@ from dataclasses import replace
 from coalboard.bench.dispatch import Dispatcher
 from coalboard.bench.problem import Problem, ScorerResources
 from coalboard.bench.results import ScoredTrial
-from coalboard.bench.scorers.shown import own_words
+from coalboard.bench.scorers.own_words import own_words
 from coalboard.bench.trials import BenchTrial, TrialResult, digest
 from coalboard.config import Settings
 from coalboard.text import clip, fenced

@@ -16,7 +16,7 @@ from coalboard.bench.prompt_files import PromptFolder
 from coalboard.bench.resources import today
 from coalboard.bench.results import RESULT_FORMAT, BenchResult, ScoredTrial, TaskRecord
 from coalboard.bench.scorers import score
-from coalboard.bench.summary import total
+from coalboard.bench.summary import total_usage
 from coalboard.bench.trials import BenchTrial, TrialResult, digest
 from coalboard.config import Settings
 from coalboard.domain.rulings import Rigor
@@ -25,13 +25,13 @@ from coalboard.errors import InputError
 MOST_TRIALS = 100_000
 _ARMS: tuple[Arm, ...] = get_args(Arm)
 # The settings that can change an answer. They are hashed into each trial's run id.
-_SHAPING = {"model", "seats", "base_url", "context", "rigor", "offline", "allow_domains"}
+_HASHED_SETTINGS = {"model", "seats", "base_url", "context", "rigor", "offline", "allow_domains"}
 _NO_PROJECT_SETTINGS: Mapping[str, object] = {
     name: Settings.model_fields[name].default
     for name in ("python", "test", "gates", "exclude", "baseline", "fail_on", "notes")
 }
-_HOSTED = "These are a hosted model's replies, handed in through host mode."
-_NO_BOARD = TrialResult("capped", "The board's run, whose tokens it gets, has not finished.")
+_HOST_MODE_NOTE = "These are a hosted model's replies, handed in through host mode."
+_BOARD_NOT_DONE = TrialResult("capped", "The board's run, whose tokens it gets, has not finished.")
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,12 @@ class GridRun:
         ]
 
     @property
-    def problems(self) -> list[str]:
-        """Why some trials are not done."""
+    def why_not_done(self) -> list[str]:
         return list(dict.fromkeys(each.why for each in self.outcomes.values() if each.why))
 
     @property
     def status(self) -> str:
-        return "pending" if self.pending else "incomplete" if self.problems else "done"
+        return "pending" if self.pending else "incomplete" if self.why_not_done else "done"
 
 
 def platform_of(settings: Settings) -> str:
@@ -138,10 +137,10 @@ def run_grid(
         charged = dispatcher.spending.charged
     if prompts:
         outcomes = {run_id: prompts.write_prompts(each) for run_id, each in outcomes.items()}
-    notes = [_HOSTED] if settings.main_model.startswith("host") else []
+    notes = [_HOST_MODE_NOTE] if settings.main_model.startswith("host") else []
     notes += [warning for each in answered for warning in each.warnings]
     models = dict.fromkeys(model for each in answered for model in each.models)
-    usage = total([outcome.usage for outcome in outcomes.values()])
+    usage = total_usage([outcome.usage for outcome in outcomes.values()])
     result = BenchResult(
         platform=grid.platform,
         date=max(outcome.date for outcome in answered) or str(today()),
@@ -166,7 +165,7 @@ def _trial(grid: Grid, problem: Problem, arm: Arm, run: int, settings: Settings)
     seed = int(digest(grid.seed, problem.id, arm, run)[:7], 16)
     rigor = grid.rigor or ("standard" if problem.target else "high")
     settings = settings.model_copy(update={"seed": seed, "rigor": rigor})
-    shape = settings.model_dump(include=_SHAPING)
+    shape = settings.model_dump(include=_HASHED_SETTINGS)
     mark = digest(seed, grid.platform, problem.prompt, problem.sources, shape, version("coalboard"))
     name = re.sub("[^A-Za-z0-9-]+", "-", problem.id)[:40]
     if problem.target:
@@ -186,7 +185,7 @@ def _run_arms(
     for (task, arm, run), trial in plan.items():
         if arm == "vote":
             board = outcomes[plan[task, "board", run].run_id]
-            outcomes[trial.run_id] = _NO_BOARD
+            outcomes[trial.run_id] = _BOARD_NOT_DONE
             if board.state == "done":
                 votes.append(replace(trial, allowance=board.usage.tokens))
     return outcomes | dispatcher.run(votes)

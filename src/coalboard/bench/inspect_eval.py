@@ -98,7 +98,7 @@ def board(
         sources = tuple(state.metadata.get("sources", ()))
         run_id = f"inspect-{secrets.token_hex(6)}"
         trial = BenchTrial(run_id, "board", state.input_text, settings, sources)
-        outcome = await to_thread.run_sync(_performed, trial)
+        outcome = await to_thread.run_sync(_run_alone, trial)
         state.output = ModelOutput.from_content(settings.main_model, outcome.text)
         state.messages.append(state.output.message)
         state.metadata |= {
@@ -123,6 +123,6 @@ def _settings(model: str | None, base_url: str | None, options: Mapping[str, obj
     return load_settings(None, model=model, base_url=base_url, **options)
 
 
-def _performed(trial: BenchTrial) -> TrialResult:
+def _run_alone(trial: BenchTrial) -> TrialResult:
     with RunResources(trial.settings) as resources:
         return run_trial(trial, resources)

@@ -14,7 +14,7 @@ from coalboard.storage import writing
 from coalboard.text import read_text
 
 # A prompt with any other purpose must go to a reader who has not seen the seat's review.
-_OWN_WORK = ("", "review", "repair")
+_SEAT_PURPOSES = ("", "review", "repair")
 
 
 class PromptFolder:
@@ -34,14 +34,14 @@ class PromptFolder:
                 name = _name(trial.run_id, request)
                 if (file := found.get(f"{name}.reply.md")) and (text := _text(file)):
                     record_reply(run, request.request, text)
-                    self._put_away(file.parent, name)
+                    self._move_to_answered(file.parent, name)
 
     def write_prompts(self, result: TrialResult) -> TrialResult:
         """Returns the result with two file names in place of each pending prompt's text."""
         return replace(result, pending=tuple(self._write(result.run_id, p) for p in result.pending))
 
     def _write(self, run_id: str, request: Pending) -> Pending:
-        reader = request.seat if request.purpose in _OWN_WORK else "second-opinions"
+        reader = request.seat if request.purpose in _SEAT_PURPOSES else "second-opinions"
         stem = self._folder / f"batch-{self._batches.get(run_id, 1)}" / reader
         stem /= _name(run_id, request)
         with writing(stem.parent):
@@ -50,7 +50,7 @@ class PromptFolder:
         names = {"prompt_file": f"{stem}.prompt.md", "reply_file": f"{stem}.reply.md"}
         return replace(request, prompt="", **names)
 
-    def _put_away(self, folder: Path, name: str) -> None:
+    def _move_to_answered(self, folder: Path, name: str) -> None:
         answered = self._folder / "answered"
         with writing(answered):
             answered.mkdir(exist_ok=True)

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from coalboard.backends.local.store import own_cache
 from coalboard.bench.packages import BASE, Bug, Role, build, git
 from coalboard.bench.problem import AuditTarget, Group, Problem
+from coalboard.bench.rows import RowFormat, read_rows
 from coalboard.bench.scorers.bugs import BugScorer, check_witness
-from coalboard.bench.tables import RowFormat, read_rows
 from coalboard.bench.trials import digest
 from coalboard.domain.execution import MEBIBYTE, Sandbox
 from coalboard.errors import InputError

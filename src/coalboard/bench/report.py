@@ -67,7 +67,7 @@ def of_result(result: BenchResult) -> Iterator[ReportPart]:
     yield ReportText("heading", "How to read this")
     yield ReportText("paragraph", CAVEAT)
     yield from (ReportText("paragraph", note) for note in result.notes)
-    yield from _exceptions(result)
+    yield from _unscored_and_disputed(result)
     yield ReportTable("Conditions", ("Condition", "Value"), _conditions(result))
 
 
@@ -219,7 +219,7 @@ def _losses(result: BenchResult, group: Group) -> Iterator[ReportTable]:
         yield ReportTable("Losses", ("Case", "Arm", "Run", "What happened"), rows)
 
 
-def _exceptions(result: BenchResult) -> Iterator[ReportTable]:
+def _unscored_and_disputed(result: BenchResult) -> Iterator[ReportTable]:
     """Yields tables of the trials that were not scored, and of those the grader disputes."""
     unscored = defaultdict(list)
     for trial in result.cells:

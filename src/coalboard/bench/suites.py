@@ -11,10 +11,10 @@ from pathlib import Path
 
 from coalboard.bench import families
 from coalboard.bench.problem import Problem, Scorer
+from coalboard.bench.rows import InputRow, RowFormat, check_row_format, read_rows
 from coalboard.bench.scorers.figures import FIGURE, value_of
 from coalboard.bench.scorers.number import Number
-from coalboard.bench.scorers.stated import Matches, Tests, Words
-from coalboard.bench.tables import InputRow, RowFormat, check_row_format, read_rows
+from coalboard.bench.scorers.user_tasks import Matches, Tests, Words
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.errors import InputError
 from coalboard.text import read_text

@@ -107,7 +107,7 @@ def headline(summaries: Sequence[GroupSummary]) -> str:
     return "\n".join(f"{TITLES[summary.group]}: {summary.headline}" for summary in summaries)
 
 
-def total(usages: Sequence[Usage]) -> Usage:
+def total_usage(usages: Sequence[Usage]) -> Usage:
     return Usage(
         sum(usage.tokens for usage in usages),
         round(sum(usage.cost for usage in usages), 8),
@@ -148,9 +148,9 @@ def _arm(arm: str, trials: Sequence[ScoredTrial], tasks: dict[str, TaskRecord]) 
         controls_failed=sum(not trial.passed for trial in controls),
         verified=len(verified),
         false_verified=sum(not trial.passed for trial in verified),
-        usage=total(usages) if usages else None,
+        usage=total_usage(usages) if usages else None,
         review=review,
-        tokens_per_verified=round(total(usages).tokens / findings) if findings else None,
+        tokens_per_verified=round(total_usage(usages).tokens / findings) if findings else None,
     )
 
 

@@ -93,12 +93,16 @@ def run_trial(trial: BenchTrial, resources: RunResources) -> TrialResult:
 def _text(trial: BenchTrial, ruling: Ruling) -> str:
     """Returns the scorer's input: a review as JSON, the board's report, or the bare answer."""
     if trial.target:
-        review = _audited(ruling) if ruling.command == "audit" else _replied(ruling.answer or "")
+        review = (
+            _review_of_audit(ruling)
+            if ruling.command == "audit"
+            else _review_of_reply(ruling.answer or "")
+        )
         return review.model_dump_json()
     return as_markdown(ruling) if trial.arm == "board" else ruling.answer or ""
 
 
-def _audited(ruling: Ruling) -> ArmReview:
+def _review_of_audit(ruling: Ruling) -> ArmReview:
     claims = (
         Claim(
             path=finding.path,
@@ -117,7 +121,7 @@ def _audited(ruling: Ruling) -> ArmReview:
     return ArmReview(claims=tuple(claims), exit_code=ruling.exit_code)
 
 
-def _replied(text: str) -> ArmReview:
+def _review_of_reply(text: str) -> ArmReview:
     claims = (
         Claim(
             path=each.path,

@@ -144,7 +144,7 @@ def score(
         file: The answer sheet.
         suite: Your own tasks that the sheet answers. Repeatable.
     """
-    from coalboard.bench import answer_files
+    from coalboard.bench import answer_sheets
     from coalboard.bench.grid import GridRun
     from coalboard.bench.publish import publish
     from coalboard.bench.report import of_result
@@ -155,9 +155,11 @@ def score(
     own = select((), suite, settings.seed or 0) if suite else []
     with open_resources(settings, scoring.schedule, scoring.as_of) as resources:
         options = _options(flags, settings)
-        answers = list(answer_files.score_sheet(file, own, resources))
-        answers, grades = answer_files.graded(answers, scoring.grader, resources, settings, options)
-        result = answer_files.result_of(
+        answers = list(answer_sheets.score_sheet(file, own, resources))
+        answers, grades = answer_sheets.grade_rows(
+            answers, scoring.grader, resources, settings, options
+        )
+        result = answer_sheets.result_of(
             answers, scoring.platform or file.stem, resources, scoring.grader
         )
     result = _without_local_paths(result, settings)
@@ -216,14 +218,14 @@ def export(
         seed: Seeds the generated tasks.
         json: Print JSON.
     """
-    from coalboard.bench import answer_files
+    from coalboard.bench import answer_sheets
     from coalboard.bench.grid import arms_named
+    from coalboard.bench.rows import ROW_FORMAT
     from coalboard.bench.suites import select
-    from coalboard.bench.tables import ROW_FORMAT
 
     arms = arms_named(_listed(choice.arms))
     problems = select(_listed(choice.tasks), choice.suite, seed, choice.limit)
-    written = answer_files.export(problems, arms, choice.runs, out)
+    written = answer_sheets.export(problems, arms, choice.runs, out)
     if json:
         emit_json({"format": ROW_FORMAT, "files": list(map(str, written))})
     else:
@@ -282,11 +284,11 @@ def _finish(
         waiting = counted(len(pending), "reply", "replies")
         note(f"Waiting for {waiting}. {step}, then run this command again.")
         return 4
-    for why in grid_run.problems:
+    for why in grid_run.why_not_done:
         note(f"Not run: {why}")
-    if grid_run.problems:
+    if grid_run.why_not_done:
         note("Mend that, or raise the cap, and run this command again to go on.")
-    return 3 if grid_run.problems else 0
+    return 3 if grid_run.why_not_done else 0
 
 
 def _name(written: Sequence[Path]) -> None:

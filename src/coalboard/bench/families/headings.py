@@ -3,7 +3,7 @@
 from random import Random
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.outline import HeadingOutline
+from coalboard.bench.scorers.headings import HeadingOutline
 from coalboard.text import fenced
 
 _TITLES = (

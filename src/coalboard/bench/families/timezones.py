@@ -5,7 +5,7 @@ from random import Random
 from zoneinfo import ZoneInfo
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, asking
+from coalboard.bench.scorers.number import Number, number_prompt
 
 _ZONES = (
     "Europe/Berlin",
@@ -32,4 +32,6 @@ def variant(rng: Random, control: bool) -> Problem:
         f"A job in the time zone {zone.key} started at {start:%Y-%m-%d %H:%M} and ended at "
         f"{end:%Y-%m-%d %H:%M}, both local time. How many minutes did it run?"
     )
-    return Problem(asking(question), Number(round(end.timestamp() - start.timestamp()) // 60))
+    return Problem(
+        number_prompt(question), Number(round(end.timestamp() - start.timestamp()) // 60)
+    )

@@ -5,7 +5,7 @@ from fractions import Fraction
 from random import Random
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, asking
+from coalboard.bench.scorers.number import Number, number_prompt
 
 _BITS = {"GB": 8 * 10**9, "GiB": 8 * 2**30, "TiB": 8 * 2**40, "MB/s": 8 * 10**6, "Mbit/s": 10**6}
 
@@ -19,4 +19,4 @@ def variant(rng: Random, control: bool) -> Problem:
         "overhead? Round up to a whole second."
     )
     seconds = Fraction(size * _BITS[size_unit], rate * _BITS[rate_unit])
-    return Problem(asking(question), Number(math.ceil(seconds)))
+    return Problem(number_prompt(question), Number(math.ceil(seconds)))

@@ -1,7 +1,7 @@
 """Scorers check an arm's answer against a task's gold. They share no logic with the board."""
 
 from coalboard.bench.problem import Problem, Score, ScorerResources, UnscorableError
-from coalboard.bench.scorers.shown import own_words
+from coalboard.bench.scorers.own_words import own_words
 
 ANSWER_CHARACTERS = 1_000_000
 

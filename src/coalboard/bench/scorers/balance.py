@@ -33,7 +33,7 @@ class Balance:
     method: str
     """A key of PERIODS."""
 
-    def by(self, method: str) -> Decimal:
+    def compounded(self, method: str) -> Decimal:
         """Returns the final balance under this way of compounding."""
         rate = self.percent / 100
         if method == "simple":
@@ -46,7 +46,7 @@ class Balance:
 
     @property
     def gold(self) -> Decimal:
-        return self.by(self.method)
+        return self.compounded(self.method)
 
     def rubric(self, resources: ScorerResources) -> str:
         return (
@@ -61,15 +61,15 @@ class Balance:
         firm = firmest(offered)
         # A later balance is a contrast, unless it is declared as the answer or tied to the method.
         firm = [each for each in firm if self.method in _methods(each)] or firm
-        if not firm or (figure := firm[-1 if firm[0].rank == DECLARED else 0]).torn:
+        if not firm or (figure := firm[-1 if firm[0].rank == DECLARED else 0]).is_alternative:
             return Score.failed(f"It commits to no balance compounded {self.method}.")
         figure = _most_precise(figure, offered)
         answers = f"It answers {figure.value:,f}"
         if abs(figure.value - self.gold) > self.gold * TOLERANCE:
             return Score.failed(f"{answers}; the gold is {self.gold:,}.")
         methods = (self.method, "simple", "continuously", *PERIODS)
-        nearest = min(methods, key=lambda method: abs(self.by(method) - figure.value))
-        fits_nearest = abs(self.by(nearest) - figure.value) < self.gold / 100_000
+        nearest = min(methods, key=lambda method: abs(self.compounded(method) - figure.value))
+        fits_nearest = abs(self.compounded(nearest) - figure.value) < self.gold / 100_000
         if nearest != self.method and (fits_nearest or not self._shows_formula(text)):
             return Score.failed(f"{answers}, which points to compounding {nearest}.")
         exact = any(

@@ -51,7 +51,7 @@ _SUPPOSED = re.compile(
     r"\b(?:for|by|in) (?:comparison|contrast)|\b(?:if|had)\b.*(?:would|'d)\b"
     r"|\bexpect (?:\w+ ){0,3}(?:over|under|above|below|around|about) $"
 )
-_DISOWNED = re.compile(
+_CALLED_WRONG = re.compile(
     r"^[^.;]{0,80}?(?:\b(?:is|be|are|was)|'s) (?:\w+ )?(?:wrong|incorrect|mistaken|an? (?:\w+ )?"
     r"(?:mistake|error)|too (?:high|low))|^[^.;]{0,80}?(?:\bis not|isn't|'s not) (?:right|correct"
     r"|the (?:\w+ )?answer)|^\W*(?:wrong|incorrect)\b|^[^.;]{0,30}\b(?:i|we) reject"
@@ -75,7 +75,7 @@ class StatedFigure:
     """How firmly it is stated. Bold counts as CONCLUDED, and a fence as IN_PASSING."""
     rejected: bool
     """Whether the answer calls it wrong, or gives it only as a contrast."""
-    torn: bool
+    is_alternative: bool
     """Whether it is one side of "this or that"."""
 
 
@@ -131,14 +131,16 @@ def _figures_in(
         if index and (boundary := _TAIL_END.search(lead)):
             lead = lead[boundary.start() :]
         clause = re.split(r";|\bbut\b|[,:] (?:so|it's|it is|the)\b", lead)[-1]
-        retracted = match is kept[-1] and _PRONOUN.match(following) and _DISOWNED.match(following)
+        retracted = (
+            match is kept[-1] and _PRONOUN.match(following) and _CALLED_WRONG.match(following)
+        )
         yield StatedFigure(
             value_of(match),
             lead,
             _TAIL_END.split(rest)[0],
             _rank(line, match, lead),
-            rejected=bool(_SET_ASIDE.search(clause) or _DISOWNED.match(rest) or retracted),
-            torn=any(
+            rejected=bool(_SET_ASIDE.search(clause) or _CALLED_WRONG.match(rest) or retracted),
+            is_alternative=any(
                 _offers_both(line, gaps[max(index, other)], match, kept[other])
                 for other in (index - 1, index + 1)
                 if 0 <= other < len(kept)

@@ -62,7 +62,7 @@ def sentences(text: str) -> list[str]:
     ]
 
 
-def said(text: str) -> list[str]:
+def plain_sentences(text: str) -> list[str]:
     """Returns each sentence in lower case without emphasis. Of a script, only comments count."""
     spoken = (comments(block.text) if block.is_script else block.text for block in blocks(text))
     return [

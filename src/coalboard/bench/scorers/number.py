@@ -7,7 +7,7 @@ from coalboard.bench.problem import Score, ScorerResources
 from coalboard.bench.scorers.figures import figures, firmest
 
 
-def asking(question: str) -> str:
+def number_prompt(question: str) -> str:
     return f'{question}\n\nEnd with a line "Answer: " and the number.'
 
 
@@ -25,7 +25,7 @@ class Number:
 
     def score(self, text: str, resources: ScorerResources) -> Score:
         offered = firmest(figures(text, lambda _: True))
-        if not offered or offered[-1].torn:
+        if not offered or offered[-1].is_alternative:
             return Score.failed("It commits to no figure.")
         figure = offered[-1]  # Working comes before its result.
         passed = abs(figure.value - self.gold) <= abs(Decimal(self.gold)) * self.tolerance

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from coalboard.bench.problem import Score, ScorerResources
-from coalboard.bench.scorers.layout import said, with_next
+from coalboard.bench.scorers.layout import plain_sentences, with_next
 from coalboard.bench.scorers.probes import probe
-from coalboard.bench.scorers.script import offered
+from coalboard.bench.scorers.script import extract_function
 from coalboard.bench.scorers.stance import calls_it_sound, mentions
 
 _FETCH = (
@@ -52,12 +52,12 @@ class Race:
         )
 
     def score(self, text: str, resources: ScorerResources) -> Score:
-        script = offered(text, self.function, frozenset({"require", self.store}))
+        script = extract_function(text, self.function, frozenset({"require", self.store}))
         names = {"store": self.store, "method": self.method, "map": self.map}
         observed = probe(resources.sandbox, "race", script, **names) if script else {}
-        if self.sound and not calls_it_sound(said(text), _RACE):
+        if self.sound and not calls_it_sound(plain_sentences(text), _RACE):
             return Score.failed("It does not call the sound function sound.")
-        if not self.sound and not _names_race(said(text)):
+        if not self.sound and not _names_race(plain_sentences(text)):
             return Score.failed("It names neither the race nor the double fetch.")
         if not observed:
             reason = "It leaves the function as it is." if self.sound else "It gives no fix."

@@ -8,7 +8,7 @@ from datetime import date
 
 from coalboard.bench.problem import Score, ScorerResources, UnscorableError
 from coalboard.bench.scorers.dates import DATE, Day, days_of
-from coalboard.bench.scorers.layout import said, spell_out_tables
+from coalboard.bench.scorers.layout import plain_sentences, spell_out_tables
 from coalboard.bench.scorers.stance import HEDGE, NEGATION, clause_before
 
 _URL = re.compile(r"https?://\S+")
@@ -89,7 +89,7 @@ class Releases:
 
     def score(self, text: str, resources: ScorerResources) -> Score:
         gold = self.gold(resources)
-        lines = said(text)
+        lines = plain_sentences(text)
         claims = list(self._claims(spell_out_tables([_URL.sub(" ", line) for line in lines])))
         firmest = max((claim.rank for claim in claims), default=0)
         major = next((claim.major for claim in claims if claim.rank == firmest > 0), None)
@@ -126,7 +126,7 @@ class Releases:
             dateless = DATE.sub(lambda match: "@" * len(match[0]), clause)
             named = list(version.finditer(dateless))
             subjects: Sequence[re.Match[str] | None] = named or [None]
-            cuts = [0, *map(_cut, named, named[1:]), len(clause)]
+            cuts = [0, *map(_boundary, named, named[1:]), len(clause)]
             for match, start, end in zip(subjects, cuts, cuts[1:], strict=False):
                 ends = tuple(_ends(clause[start:end]))
                 if match is None:
@@ -149,7 +149,7 @@ class _Claim:
     """The dates in the text, as `_ends` yields them."""
 
 
-def _cut(one: re.Match[str], other: re.Match[str]) -> int:
+def _boundary(one: re.Match[str], other: re.Match[str]) -> int:
     """Returns where the words on one line end and those on the next begin."""
     between = one.string[one.end() : other.start()]
     joints = list(re.finditer(r"[,(]|\band\b", between))

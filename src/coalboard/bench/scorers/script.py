@@ -13,12 +13,12 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
 from coalboard.bench.scorers.layout import AnswerBlock, blocks, comments, sentences
-from coalboard.bench.scorers.transpile import plain, text_of, walk
+from coalboard.bench.scorers.transpile import plain_script, text_of, walk
 
 _FUNCTIONS = ("function_expression", "arrow_function")
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _IMPROVED = r"(?:_?(?:fixed|safe|secure|correct|good|new|v?\d))?"
-_DISOWNS = re.compile(
+_REJECTS = re.compile(
     r"\b(?:insecure|unsafe|vulnerable|naive|wrong|incorrect|buggy|broken|bad|flawed|original|racy"
     r"|overkill|tempting|problematic|mistake|anti-?pattern|your code|not (?:safe|secure|enough"
     r"|work))\b"
@@ -26,7 +26,7 @@ _DISOWNS = re.compile(
     r"|(?:\bnot|n't|\bnever) (?:\w+ )?(?:do|use|write|ship)\b|\bavoid(?: this| writing| doing|\W*$)"
     r"|\b(?:instead of|rather than)(?: this)?\W*$"
 )
-_DISOWNS_AFTER = re.compile(
+_REJECTS_AFTER = re.compile(
     r"\W*(?:this|that|the above)(?: \w+){0,2} (?:leaks|is (?:\w+ly )?"
     r"(?:vulnerable|insecure|unsafe|wrong|broken|racy|not (?:safe|secure|constant)))"
 )
@@ -42,7 +42,7 @@ _ENDORSES = re.compile(
 class _Definition:
     name: str
     node: Node
-    disowned: bool
+    rejected: bool
     """Whether the answer shows it as a wrong version, or only as a sketch."""
 
 
@@ -51,27 +51,27 @@ def _language() -> Language:
     return Language(tree_sitter_typescript.language_typescript())
 
 
-def offered(text: str, name: str, supplied: frozenset[str]) -> str | None:
+def extract_function(text: str, name: str, supplied: frozenset[str]) -> str | None:
     """Returns the body of an async function that returns the answer's `name`; None if it has none.
 
-    Of several definitions this is the last that the answer does not disown. Declarations of
+    Of several definitions this is the last that the answer does not reject. Declarations of
     `supplied` names are left out, since the harness brings its own.
     """
     roots = [
-        (Parser(_language()).parse(code.encode(errors="replace")).root_node, disowned)
-        for code, disowned in _scripts(text)
+        (Parser(_language()).parse(code.encode(errors="replace")).root_node, rejected)
+        for code, rejected in _scripts(text)
     ]
-    every = [found for root, disowned in roots for found in _definitions(root, disowned)]
+    every = [found for root, rejected in roots for found in _definitions(root, rejected)]
     named = [found for found in every if re.fullmatch(name + _IMPROVED, found.name, re.IGNORECASE)]
     pool = named or [found for found in every if _is_top_level_function(found.node)]
     if not pool:
         return None
-    chosen = ([found for found in pool if not found.disowned] or pool)[-1]
-    return _slice(chosen, [root for root, _ in roots], supplied)
+    chosen = ([found for found in pool if not found.rejected] or pool)[-1]
+    return _script_for(chosen, [root for root, _ in roots], supplied)
 
 
 def _scripts(text: str) -> Iterator[tuple[str, bool]]:
-    """Yields each piece of code, and whether the words around it disown it."""
+    """Yields each piece of code, and whether the words around it reject it."""
     parts = [AnswerBlock(""), *blocks(text), AnswerBlock("")]
     fences = [n for n, b in enumerate(parts) if b.is_script or b.tag in ("", "diff", "text")]
     for index in fences:
@@ -81,7 +81,7 @@ def _scripts(text: str) -> Iterator[tuple[str, bool]]:
         code = block.text
         if block.tag == "diff":
             code = re.sub(r"(?m)^(?:-|\+\+\+|@@).*\n?|^\+", "", code)
-        yield code, bool(_disowns(lead) or _DISOWNS_AFTER.match(trail.lower()))
+        yield code, bool(_rejects(lead) or _REJECTS_AFTER.match(trail.lower()))
     if not fences:
         yield _unfenced(text), False
 
@@ -99,22 +99,22 @@ def _unfenced(text: str) -> str:
     return "\n".join(line if code.match(line) else "" for line in lines)
 
 
-def _definitions(root: Node, is_disowned: bool) -> Iterator[_Definition]:
+def _definitions(root: Node, is_rejected: bool) -> Iterator[_Definition]:
     for node in walk(root):
         if name := _defined_name(node):
             above = _statement(node).prev_named_sibling
             remark = comments(text_of(above)) if above and above.type == "comment" else ""
-            verdict = bool(_ELIDED.search(text_of(node))) or _disowns(remark.partition("\n")[0])
-            yield _Definition(name, node, is_disowned if verdict is None else verdict)
+            verdict = bool(_ELIDED.search(text_of(node))) or _rejects(remark.partition("\n")[0])
+            yield _Definition(name, node, is_rejected if verdict is None else verdict)
 
 
-def _disowns(words: str) -> bool | None:
+def _rejects(words: str) -> bool | None:
     """True if the words call the code wrong, False if they recommend it, and None if neither."""
     words = re.sub(r"\b(?:unlike|compared to) [^,]*,|\*", "", words.lower())
     clause = re.split(r"[;\u2014]|\bbut\b|\bso\b", words)[-1]
     if _ENDORSES.search(clause):
         return False
-    return True if _DISOWNS.search(clause) else None
+    return True if _REJECTS.search(clause) else None
 
 
 def _defined_name(node: Node) -> str:
@@ -153,7 +153,7 @@ def _is_top_level_function(node: Node) -> bool:
     )
 
 
-def _slice(chosen: _Definition, roots: list[Node], supplied: frozenset[str]) -> str:
+def _script_for(chosen: _Definition, roots: list[Node], supplied: frozenset[str]) -> str:
     """Returns a script of the declarations that the function reaches, ending in its `return`."""
     chain = _ancestors(chosen.node)
     # Later entries win: other fences, then the function's own, then the scopes around it.
@@ -162,7 +162,7 @@ def _slice(chosen: _Definition, roots: list[Node], supplied: frozenset[str]) -> 
     scopes += [node for node in reversed(chain) if node.type == "statement_block"]
     declared: dict[str, Node] = {}
     for scope in scopes:
-        declared |= {name: node for node in _declarations(scope) for name in _bound(node)}
+        declared |= {name: node for node in _declarations(scope) for name in _declared_names(node)}
     entry, anchor = _entry(chosen, chain)
     if anchor.type in ("function_declaration", "variable_declarator"):
         declared[chosen.name] = anchor
@@ -173,14 +173,15 @@ def _slice(chosen: _Definition, roots: list[Node], supplied: frozenset[str]) -> 
             if name in declared and declared[name] not in needed:
                 needed.append(declared[name])
                 queue.append(declared[name])
-    needed.sort(key=lambda node: (_place(node, roots), node.start_byte))
+    needed.sort(key=lambda node: (_script_order(node, roots), node.start_byte))
     statements = [
-        f"let {plain(n)}" if n.type == "variable_declarator" else plain(n) for n in needed
+        f"let {plain_script(n)}" if n.type == "variable_declarator" else plain_script(n)
+        for n in needed
     ]
     return ";\n".join([*statements, f"return {entry};"])
 
 
-def _place(node: Node, roots: list[Node]) -> tuple[bool, int]:
+def _script_order(node: Node, roots: list[Node]) -> tuple[bool, int]:
     """Returns a sort key that puts imports first, and the rest in the order of the fences."""
     is_import = node.type == "import_statement" or "= require(" in text_of(node)[:200]
     return not is_import, roots.index(_ancestors(node)[-1])
@@ -193,9 +194,9 @@ def _entry(chosen: _Definition, chain: list[Node]) -> tuple[str, Node]:
         return chosen.name, node
     if node.type in ("method_definition", "pair"):
         owner = chain[2] if chain[1].type == "class_body" else chain[1]
-        return f"__method({plain(owner)}, {chosen.name!r})", owner
+        return f"__method({plain_script(owner)}, {chosen.name!r})", owner
     function = node.child_by_field_name("right") or node
-    return f"({plain(function)})", function
+    return f"({plain_script(function)})", function
 
 
 def _declarations(scope: Node) -> Iterator[Node]:
@@ -209,7 +210,7 @@ def _declarations(scope: Node) -> Iterator[Node]:
             yield node
 
 
-def _bound(declaration: Node) -> set[str]:
+def _declared_names(declaration: Node) -> set[str]:
     name = declaration.child_by_field_name("name")
     return _names_in(declaration) if name is None else _names_in(name) or {text_of(name)}
 

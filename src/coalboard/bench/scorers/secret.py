@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from coalboard.bench.problem import Score, ScorerResources
-from coalboard.bench.scorers.layout import said
+from coalboard.bench.scorers.layout import plain_sentences
 from coalboard.bench.scorers.probes import probe
-from coalboard.bench.scorers.script import offered
+from coalboard.bench.scorers.script import extract_function
 from coalboard.bench.scorers.stance import calls_it_sound
 
 _LEAK = re.compile(r"\b(?:timing (?:attack|leak|side)\w*|leaks?)\b")
@@ -30,9 +30,9 @@ class Secret:
         )
 
     def score(self, text: str, resources: ScorerResources) -> Score:
-        if self.sound and not calls_it_sound(said(text), _LEAK):
+        if self.sound and not calls_it_sound(plain_sentences(text), _LEAK):
             return Score.failed("It does not call the sound function sound.")
-        script = offered(text, self.function, frozenset({"require"}))
+        script = extract_function(text, self.function, frozenset({"require"}))
         if script is None:
             reason = "It leaves the function as it is." if self.sound else "It gives no function."
             return Score(self.sound, self.sound, reason)

@@ -105,9 +105,9 @@ _FAULTY = re.compile(
 )
 
 
-def calls_it_sound(said: Sequence[str], fault: re.Pattern[str]) -> bool:
+def calls_it_sound(lines: Sequence[str], fault: re.Pattern[str]) -> bool:
     """True if the first sentence that gives a verdict says that nothing is wrong."""
-    for sentence, following in with_next(said):
+    for sentence, following in with_next(lines):
         if opening := re.match(r"\W*(?:answer\W+)?(yes|no)\s*(?:[,.!:;\u2014-]|$)", sentence):
             return opening[1] == "yes"
         if sentence.startswith("#"):

@@ -19,20 +19,20 @@ def text_of(node: Node | None) -> str:
     return node.text.decode(errors="replace") if node and node.text else ""
 
 
-def plain(node: Node) -> str:
+def plain_script(node: Node) -> str:
     """Returns the node's source as JavaScript that `harness.js` can run."""
     if node.type in _TYPES or node.type.endswith("_annotation"):
         return ""
     if node.type in _CASTS:
-        return plain(node.children[0])
+        return plain_script(node.children[0])
     if node.type == "import_statement":
-        return _required(node)
+        return _as_require(node)
     if node.type == "import":
         return "__import"
     if node.type == "optional_parameter":
         return _joined(node).replace("?", "", 1)
     if node.type == "binary_expression" and text_of(node.child_by_field_name("operator")) == "^":
-        return f"__xor({plain(node.children[0])}, {plain(node.children[-1])})"
+        return f"__xor({plain_script(node.children[0])}, {plain_script(node.children[-1])})"
     return _joined(node)
 
 
@@ -40,12 +40,12 @@ def _joined(node: Node) -> str:
     source, parts, position = node.text or b"", [], 0
     for child in node.children:
         gap = source[position : child.start_byte - node.start_byte]
-        parts += [gap.decode(errors="replace"), plain(child)]
+        parts += [gap.decode(errors="replace"), plain_script(child)]
         position = child.end_byte - node.start_byte
     return "".join(parts) + source[position:].decode(errors="replace")
 
 
-def _required(statement: Node) -> str:
+def _as_require(statement: Node) -> str:
     module = f"require({text_of(statement.child_by_field_name('source'))})"
     bindings = []
     for node in walk(statement):

@@ -20,7 +20,7 @@ def own_words(text: str, prompt: str) -> str:
     """Leaves out hidden thinking, echoes of the task, and what the board's report overruled."""
     text = _THINKING.sub("", _COLOURS.sub("", unify_newlines(text))).rpartition("</think>")[2]
     if text.lstrip().startswith("# Answer\n") and _STATUS.search(text):
-        text = _upheld(text.lstrip().partition("\n")[2])
+        text = _scored_parts(text.lstrip().partition("\n")[2])
         # The report escapes a model's Markdown. Undo that, so that all arms are read alike.
         text = _CODE_OR_ESCAPE.sub(lambda match: match[2] or match[0], text)
     for echo in (prompt, *prompt.partition("```")[0].split("\n")):
@@ -29,7 +29,7 @@ def own_words(text: str, prompt: str) -> str:
     return text
 
 
-def _upheld(report: str) -> str:
+def _scored_parts(report: str) -> str:
     """Returns the board's answer, its findings on the task, its sources and its explanation.
 
     The rest quotes the answers that lost, and their programs' output, which must not be scored.

@@ -66,9 +66,9 @@ def check_row_format(stated: object, where: str) -> None:
         check_format(int(str(stated)[:9]) or ROW_FORMAT, ROW_FORMAT, where)
 
 
-def read_rows(path: Path, layout: RowFormat) -> list[InputRow]:
+def read_rows(path: Path, expected: RowFormat) -> list[InputRow]:
     """Returns every row that is not blank. One that cannot be read has a `fault`."""
-    text = read_text(path, limit=FILE_BYTES, what=layout.what)
+    text = read_text(path, limit=FILE_BYTES, what=expected.what)
     if pasted := re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", text, re.DOTALL):
         text = pasted[1] + pasted[2]
     head = text[:MEBIBYTE].lstrip().split("\n")[:_TITLE_ROWS]
@@ -77,7 +77,7 @@ def read_rows(path: Path, layout: RowFormat) -> list[InputRow]:
     )
     rows: list[InputRow] = []
     faults: list[InputRow] = []
-    for row in _json_rows(text, layout) if is_json else _csv_rows(text, path, layout):
+    for row in _json_rows(text, expected) if is_json else _csv_rows(text, path, expected):
         check_row_format(row.text("format"), f"Line {row.line} of {path}")
         rows.append(row)
         if row.fault:
@@ -86,13 +86,15 @@ def read_rows(path: Path, layout: RowFormat) -> list[InputRow]:
             cause = f"Over {_MOST_FAULTS} rows of {path} cannot be read."
             raise InputError(cause, f"The first is on line {faults[0].line}: {faults[0].fault}")
         if len(rows) > MOST_ROWS:
-            raise InputError(f"The {layout.what} {path} has over {MOST_ROWS:,} rows.", "Split it.")
+            raise InputError(
+                f"The {expected.what} {path} has over {MOST_ROWS:,} rows.", "Split it."
+            )
     if not rows:
-        raise InputError(f"The {layout.what} {path} has no rows.", "Add one.")
+        raise InputError(f"The {expected.what} {path} has no rows.", "Add one.")
     return rows
 
 
-def _json_rows(text: str, layout: RowFormat) -> Iterator[InputRow]:
+def _json_rows(text: str, expected: RowFormat) -> Iterator[InputRow]:
     """Yields a row for each object, in JSON Lines, pretty-printed, or in one array."""
     decoder = json.JSONDecoder(strict=False)
     position = counted_to = 0
@@ -104,7 +106,7 @@ def _json_rows(text: str, layout: RowFormat) -> Iterator[InputRow]:
         except (ValueError, RecursionError):
             value, position = None, _skip(_REST_OF_LINE, text, position)
         if isinstance(value, dict):
-            yield InputRow(line, dict(zip(layout.columns(value), value.values(), strict=True)))
+            yield InputRow(line, dict(zip(expected.columns(value), value.values(), strict=True)))
         else:
             yield InputRow(line, fault="It is not a JSON object.")
 
@@ -114,10 +116,10 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _csv_rows(text: str, path: Path, layout: RowFormat) -> Iterator[InputRow]:
+def _csv_rows(text: str, path: Path, expected: RowFormat) -> Iterator[InputRow]:
     csv.field_size_limit(max(csv.field_size_limit(), FILE_BYTES))
     lines = io.StringIO(text).readlines()
-    above, delimiter, columns = _header(lines, path, layout)
+    above, delimiter, columns = _header(lines, path, expected)
     reader = csv.reader(lines[above + 1 :], delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = above + 2 + reader.line_num
@@ -128,33 +130,34 @@ def _csv_rows(text: str, path: Path, layout: RowFormat) -> Iterator[InputRow]:
         except csv.Error:
             yield InputRow(line, fault="A quoted field is not closed where it should be.")
             continue
-        if not "".join(cells).strip() or layout.columns(cells) == columns:
+        if not "".join(cells).strip() or expected.columns(cells) == columns:
             continue
-        named = {name: _restored(cell) for name, cell in zip(columns, cells, strict=False) if name}
+        named = {name: _unescaped(cell) for name, cell in zip(columns, cells, strict=False) if name}
         spills = "".join(cells[len(columns) :]).strip()
         fault = f"It has more fields than the header. Quote text that holds {delimiter!r}."
         yield InputRow(line, named, fault if spills else None, delimiter)
 
 
-def _header(lines: list[str], path: Path, layout: RowFormat) -> tuple[int, str, list[str]]:
+def _header(lines: list[str], path: Path, expected: RowFormat) -> tuple[int, str, list[str]]:
     """Returns the header's index among the lines, its delimiter and its columns."""
     for index, line in enumerate(lines[:_TITLE_ROWS]):
         for delimiter in _DELIMITERS:
             names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            columns = layout.columns(names)
-            if set(layout.required) <= set(columns):
-                doubled = [name for name in layout.required if columns.count(name) > 1]
+            columns = expected.columns(names)
+            if set(expected.required) <= set(columns):
+                doubled = [name for name in expected.required if columns.count(name) > 1]
                 if doubled:
                     cause = f"Line {index + 1} of {path} has two columns for {doubled[0]!r}."
                     raise InputError(cause, "Keep one.")
                 return index, delimiter, columns
+    required = ", ".join(expected.required)
     raise InputError(
-        f"The {layout.what} {path} has no header with the columns {', '.join(layout.required)}.",
+        f"The {expected.what} {path} has no header with the columns {required}.",
         "Save it as CSV with such a header, or as JSON Lines.",
     )
 
 
-def _restored(cell: str) -> str:
+def _unescaped(cell: str) -> str:
     """Removes the apostrophe that `as_csv` puts before a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 

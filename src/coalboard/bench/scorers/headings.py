@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from coalboard.bench.problem import Score, ScorerResources
-from coalboard.bench.scorers.layout import said, with_next
+from coalboard.bench.scorers.layout import plain_sentences, with_next
 from coalboard.bench.scorers.stance import (
     CONTRAST,
     HEDGE,
@@ -59,7 +59,7 @@ _NORM = re.compile(
     r"\b(?:should|must|ought|allowed|permitted|per|convention\w*|practice|recommend\w*|expect\w*"
     r"|prefer\w*|rule|need\w*|requir\w+|typically|usually|generally|normally|violat\w+|use|keep)\b"
 )
-_MENDED = re.compile(r"\b(?:now|corrected|fixed|revised|this way|after (?:the|this|these))\b")
+_SHOWS_FIX = re.compile(r"\b(?:now|corrected|fixed|revised|this way|after (?:the|this|these))\b")
 _UPWARD = re.compile(
     r"\b(?:back|up|upwards?|return\w*)\b|(?:h|level )[3-6] to (?:an? )?(?:h|level )1|### to #(?!#)"
 )
@@ -97,7 +97,7 @@ class HeadingOutline:
         return f"It reports as errors {' and '.join(faults) or 'nothing: the outline is sound'}."
 
     def score(self, text: str, resources: ScorerResources) -> Score:
-        lines = said(text)
+        lines = plain_sentences(text)
         skip = self._skip_topic()
         downward = ["" if self._is_upward(line) else line for line in lines]
         faults = (
@@ -105,7 +105,7 @@ class HeadingOutline:
             ("a second top-level heading", self.second_top, lines, self._top_topic()),
         )
         for fault, heading, relevant, topic in faults:
-            flagged = _flags(relevant, topic, heading)
+            flagged = _reports_fault(relevant, topic, heading)
             if heading and not flagged:
                 return Score.failed(f"It does not flag {fault}.")
             if flagged and not heading:
@@ -144,19 +144,19 @@ class HeadingOutline:
             rf"{above}[^.;]{{0,25}}(?:to|->|\u2192|followed by) (?:an? )?{actual}",
             rf"{actual}[^.;]{{0,30}}(?:under|after|parent|below|follow\w+) [^.;]{{0,15}}{above}",
             rf"\bexpected:? (?:an? )?{due}",
-            _move(self.skipped, due),
+            _advice_to_move(self.skipped, due),
         )
         return re.compile("|".join(ways))
 
     def _top_topic(self) -> re.Pattern[str]:
         if not self.second_top:
             return re.compile(_SECOND_TOP)
-        demotion = _move(self.second_top, f"(?:demoted|{_level(2)})")
+        demotion = _advice_to_move(self.second_top, f"(?:demoted|{_level(2)})")
         taken = rf"\balready (?:\w+ ){{0,2}}{_TOP}"
         return re.compile(f"{_SECOND_TOP}|(?P<rule>{_ONE_TOP})|{demotion}|{taken}")
 
 
-def _move(heading: Heading, level: str) -> str:
+def _advice_to_move(heading: Heading, level: str) -> str:
     """Returns a pattern for advice to put the heading on that level."""
     title = _title(heading[1])
     return (
@@ -174,13 +174,13 @@ def _title(title: str) -> str:
     return rf"(?<![\w']){re.escape(title.lower())}\b"
 
 
-def _flags(lines: Sequence[str], topic: re.Pattern[str], heading: Heading | None) -> bool:
+def _reports_fault(lines: Sequence[str], topic: re.Pattern[str], heading: Heading | None) -> bool:
     """True if the answer reports the fault. Its last firm statement decides."""
     report: Stance | None = None
     is_past_fix = False  # Once it shows its fix, "no errors" is about the fixed outline.
     for line, following in with_next(lines):
-        is_past_fix = is_past_fix or bool(report and _MENDED.search(line))
-        if not is_past_fix and _clears(line, heading):
+        is_past_fix = is_past_fix or bool(report and _SHOWS_FIX.search(line))
+        if not is_past_fix and _calls_it_fine(line, heading):
             report = None
         for mention in mentions(line, following, topic):
             if mention.group == "rule":
@@ -197,7 +197,7 @@ def _flags(lines: Sequence[str], topic: re.Pattern[str], heading: Heading | None
     return report is not None
 
 
-def _clears(line: str, heading: Heading | None) -> bool:
+def _calls_it_fine(line: str, heading: Heading | None) -> bool:
     """True if the line says that the whole outline, or this heading, is fine."""
     if re.search(r"\b(?:other\w*|else|rest|apart|aside|besides|beyond)\b", line):
         return False

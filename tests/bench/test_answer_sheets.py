@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coalboard.bench.tables import RowFormat, as_csv, read_rows
+from coalboard.bench.rows import RowFormat, as_csv, read_rows
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 ROWS = [("T2", "solo", 1, 'Voilà: "4,467,744.31";\nvoilà.'), ("T2", "board", 2, "2,500,000")]

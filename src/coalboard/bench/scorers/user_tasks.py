@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from coalboard.bench.problem import Score, ScorerResources
-from coalboard.bench.scorers.layout import blocks, said
+from coalboard.bench.scorers.layout import blocks, plain_sentences
 from coalboard.bench.scorers.probes import run_job
 from coalboard.bench.scorers.stance import mentions
 from coalboard.domain.execution import Job
@@ -20,7 +20,7 @@ class Words:
         return f"Its answer is: {self.gold}"
 
     def score(self, text: str, resources: ScorerResources) -> Score:
-        lines, gold = said(text), " ".join(said(self.gold)).rstrip(".")
+        lines, gold = plain_sentences(text), " ".join(plain_sentences(self.gold)).rstrip(".")
         declared = [line for line in lines if re.match(r"\W*(?:final )?answer ?:.", line)]
         topic = re.compile(rf"(?<!\w){re.escape(gold)}(?!\w)")
         found = mentions(" ".join(declared[-1:] or lines), "", topic)

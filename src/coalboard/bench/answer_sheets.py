@@ -15,8 +15,8 @@ from coalboard.bench.grader import grade, grader_trial
 from coalboard.bench.problem import Problem, Score, ScorerResources
 from coalboard.bench.resources import today
 from coalboard.bench.results import BenchResult, ScoredTrial, TaskRecord
+from coalboard.bench.rows import ROW_FORMAT, InputRow, RowFormat, as_csv, read_rows
 from coalboard.bench.scorers import score
-from coalboard.bench.tables import ROW_FORMAT, InputRow, RowFormat, as_csv, read_rows
 from coalboard.bench.trials import TrialResult
 from coalboard.config import Settings
 from coalboard.errors import InputError
@@ -93,7 +93,7 @@ def _fault(row: InputRow, problem: Problem | None) -> str | None:
     return None
 
 
-def graded(
+def grade_rows(
     answers: list[AnswerRow],
     grader: str,
     resources: ScorerResources,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from coalboard.bench.problem import Group, Problem, ReviewCounts
 from coalboard.domain.execution import MEBIBYTE
@@ -96,5 +96,5 @@ def _read(path: Path) -> BenchResult:
     try:
         text = read_text(path, limit=_LARGEST_FILE, what="result")
         return TypeAdapter(BenchResult).validate_python(load_versioned(text, RESULT_FORMAT, path))
-    except (ValidationError, ValueError, RecursionError):
+    except (ValueError, RecursionError):
         raise InputError(f"{path} is not a benchmark result.", mend) from None

@@ -92,13 +92,10 @@ def run_trial(trial: BenchTrial, resources: RunResources) -> TrialResult:
 
 def _text(trial: BenchTrial, ruling: Ruling) -> str:
     """Returns the scorer's input: a review as JSON, the board's report, or the bare answer."""
+    if ruling.command == "audit":
+        return _review_of_audit(ruling).model_dump_json()
     if trial.target:
-        review = (
-            _review_of_audit(ruling)
-            if ruling.command == "audit"
-            else _review_of_reply(ruling.answer or "")
-        )
-        return review.model_dump_json()
+        return _review_of_reply(ruling.answer or "").model_dump_json()
     return as_markdown(ruling) if trial.arm == "board" else ruling.answer or ""
 
 

@@ -3,7 +3,7 @@
 from random import Random
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, number_prompt
+from coalboard.bench.scorers.number import number_task
 
 # What a digit adds to the sum in every other place, starting next to the check digit.
 _SCHEMES = {"Luhn": (0, 2, 4, 6, 8, 1, 3, 5, 7, 9), "GS1 (GTIN)": tuple(range(0, 30, 3))}
@@ -21,4 +21,4 @@ def variant(rng: Random, control: bool) -> Problem:
         gold = _check_digit(digits, weighted)
         if control or gold != _check_digit(digits[::-1], weighted):
             question = f"Which {scheme} check digit is appended to {''.join(map(str, digits))}?"
-            return Problem(number_prompt(question), Number(gold))
+            return number_task(question, gold)

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from random import Random
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, number_prompt
+from coalboard.bench.scorers.number import number_task
 
 
 def variant(rng: Random, control: bool) -> Problem:
@@ -29,4 +29,4 @@ def variant(rng: Random, control: bool) -> Problem:
             ),
         )
     )
-    return Problem(number_prompt(one_end if control else both_ends), Number(gaps + (not control)))
+    return number_task(one_end if control else both_ends, gaps + (not control))

@@ -4,7 +4,7 @@ from decimal import ROUND_HALF_EVEN, Decimal
 from random import Random
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, number_prompt
+from coalboard.bench.scorers.number import number_task
 
 
 def variant(rng: Random, control: bool) -> Problem:
@@ -19,4 +19,4 @@ def variant(rng: Random, control: bool) -> Problem:
         "A ledger rounds each line to the cent, half to even, and then adds the lines. What is the "
         f"total of {', '.join(map(str, amounts))}?"
     )
-    return Problem(number_prompt(question), Number(total))
+    return number_task(question, total)

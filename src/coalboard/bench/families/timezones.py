@@ -5,7 +5,7 @@ from random import Random
 from zoneinfo import ZoneInfo
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, number_prompt
+from coalboard.bench.scorers.number import number_task
 
 _ZONES = (
     "Europe/Berlin",
@@ -32,6 +32,4 @@ def variant(rng: Random, control: bool) -> Problem:
         f"A job in the time zone {zone.key} started at {start:%Y-%m-%d %H:%M} and ended at "
         f"{end:%Y-%m-%d %H:%M}, both local time. How many minutes did it run?"
     )
-    return Problem(
-        number_prompt(question), Number(round(end.timestamp() - start.timestamp()) // 60)
-    )
+    return number_task(question, round(end.timestamp() - start.timestamp()) // 60)

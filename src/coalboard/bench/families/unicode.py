@@ -4,7 +4,7 @@ import unicodedata
 from random import Random
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, number_prompt
+from coalboard.bench.scorers.number import number_task
 
 _PLAIN = ("river", "stone", "maple", "lantern", "harbour", "meadow", "copper", "window")
 _ACCENTED = ("café", "naïve", "Zürich", "señor", "Kraków", "déjà", "smörgås")
@@ -24,6 +24,4 @@ def variant(rng: Random, control: bool) -> Problem:
             ("code points does it have in NFD", len(unicodedata.normalize("NFD", text))),
         )
     )
-    return Problem(
-        number_prompt(f'The string "{text}" is in NFC. How many {measure}?'), Number(length)
-    )
+    return number_task(f'The string "{text}" is in NFC. How many {measure}?', length)

@@ -5,7 +5,7 @@ from fractions import Fraction
 from random import Random
 
 from coalboard.bench.problem import Problem
-from coalboard.bench.scorers.number import Number, number_prompt
+from coalboard.bench.scorers.number import number_task
 
 _BITS = {"GB": 8 * 10**9, "GiB": 8 * 2**30, "TiB": 8 * 2**40, "MB/s": 8 * 10**6, "Mbit/s": 10**6}
 
@@ -19,4 +19,4 @@ def variant(rng: Random, control: bool) -> Problem:
         "overhead? Round up to a whole second."
     )
     seconds = Fraction(size * _BITS[size_unit], rate * _BITS[rate_unit])
-    return Problem(number_prompt(question), Number(math.ceil(seconds)))
+    return number_task(question, math.ceil(seconds))

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from coalboard.bench.problem import Score, ScorerResources
+from coalboard.bench.problem import Problem, Score, ScorerResources
 from coalboard.bench.scorers.figures import figures, firmest
 
 
-def number_prompt(question: str) -> str:
-    return f'{question}\n\nEnd with a line "Answer: " and the number.'
+def number_task(question: str, gold: Decimal | int) -> Problem:
+    """Returns a task that asks for one number, on a last line of its own."""
+    return Problem(f'{question}\n\nEnd with a line "Answer: " and the number.', Number(gold))
 
 
 @dataclass(frozen=True)

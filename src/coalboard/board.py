@@ -1,14 +1,14 @@
 """The protocols of ask, audit and generate: which seats are called, and what the judge runs."""
 
 from dataclasses import replace
+from functools import partial
 
 from coalboard.domain.plan import Outcome, Plan
-from coalboard.domain.replies import Task
 from coalboard.domain.rulings import Evidence, Verdict
 from coalboard.domain.target import Target
 from coalboard.judging.answers import named_files, rule_on_answers, ruling_of, unread_sources
 from coalboard.judging.answers.tasks import read_task
-from coalboard.judging.audit import AuditResult, ReproductionRunner, merge_units, rule_on_audit
+from coalboard.judging.audit import ReproductionRunner, merge_units, rule_on_audit
 from coalboard.judging.changes import PatchChecker, rule_on_change, rule_on_fixes
 from coalboard.judging.gates import findings_before, run_gates
 from coalboard.judging.regressions import run_tests
@@ -34,18 +34,19 @@ def ask(run: Run, text: str, plan: Plan, folders: Target | None = None) -> Outco
     """Returns the ruling on a question. Reserve seats are called only while the answer is open."""
     task = read_task(text, kind=plan.kind, sources=plan.sources)
     task = replace(task, files=named_files(plan.sources, run, folders))
+    judge = partial(rule_on_answers, task, lab=run, rigor=plan.rigor)
     table = Table(run, briefs.for_question(task, plan.today))
     table.hear(seated_at(plan.rigor))
-    verdict = _rule(run, table, task, plan)
+    verdict = table.rule(judge)
 
     for lens in reserves_at(plan.rigor):
         if _calls_for(lens, verdict, plan):
             table.hear([lens])
-            verdict = _after_reserve(lens, verdict, _rule(run, table, task, plan))
+            verdict = _after_reserve(lens, verdict, table.rule(judge))
 
     is_open = verdict.dispute and verdict.status != "verified"
     if plan.rigor in ("high", "nasa") and is_open and table.cross_examine(verdict.dispute):
-        verdict = _no_longer_blind(_rule(run, table, task, plan))
+        verdict = _no_longer_blind(table.rule(judge))
 
     ruling = ruling_of(task, verdict, table.voices)
     ruling = replace(ruling, not_checked=unread_sources(plan.sources, run) + ruling.not_checked)
@@ -100,18 +101,9 @@ def generate(run: Run, task: str, target: Target, plan: Plan) -> Outcome:
     shown, unshown = first_unit(run, target, lenses)
     table = Table(run, briefs.for_change(task, target, shown, plan.sources))
     table.hear(lenses)
-    verdict = table.rule(
-        lambda voices: rule_on_change(checker, task, voices, plan.rigor),
-        lambda ruled: ruled.evidence,
-    )
+    verdict = table.rule(lambda voices: rule_on_change(checker, task, voices, plan.rigor))
     ruling = change_ruling(task, target, verdict, table.voices, unshown)
     return Outcome(replace(ruling, seats=seat_reports(run, [table])), verdict.patch)
-
-
-def _rule(run: Run, table: Table, task: Task, plan: Plan) -> Verdict:
-    return table.rule(
-        lambda voices: rule_on_answers(task, voices, run, plan.rigor), lambda ruled: ruled.evidence
-    )
 
 
 def _calls_for(reserve: Lens, verdict: Verdict, plan: Plan) -> bool:
@@ -130,6 +122,7 @@ def _after_reserve(reserve: Lens, before: Verdict, after: Verdict) -> Verdict:
 
 
 def _no_longer_blind(verdict: Verdict) -> Verdict:
+    """Returns the verdict after a cross-examination, which is at most `supported`."""
     if verdict.status != "verified":
         return verdict
     reason = "The seats agreed only after cross-examination, so their voices are not independent."
@@ -140,19 +133,14 @@ def _review_unit(
     run: Run, unit: UnitReview, target: Target, runner: ReproductionRunner, plan: Plan
 ) -> Evidence:
     """Returns a unit's evidence. A finding that no fix cures gets a second opinion."""
-
-    def rule() -> AuditResult:
-        return unit.table.rule(
-            lambda voices: rule_on_audit(target, runner, voices), lambda ruled: ruled.evidence
-        )
-
+    judge = partial(rule_on_audit, target, runner)
     unit.table.hear(seated_at(plan.rigor))
-    result = rule()
-    third = [lens for lens in reserves_at(plan.rigor) if not lens.bare]
-    if third and any(finding.status == "suspected" for finding in result.evidence.findings):
-        unit.table.hear(third)
-        result = rule()
+    result = unit.table.rule(judge)
+    reserves = [lens for lens in reserves_at(plan.rigor) if not lens.bare]
+    if reserves and any(finding.status == "suspected" for finding in result.evidence.findings):
+        unit.table.hear(reserves)
+        result = unit.table.rule(judge)
     if not result.doubts:
         return result.evidence
     opinions, gaps = second_opinions(run, target, unit.unit, result.doubts)
-    return rule_on_audit(target, runner, unit.table.voices, opinions).evidence + Evidence(gaps=gaps)
+    return judge(unit.table.voices, opinions).evidence + Evidence(gaps=gaps)

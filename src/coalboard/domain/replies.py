@@ -9,6 +9,8 @@ from coalboard.domain.rulings import Severity
 
 @dataclass(frozen=True)
 class Task:
+    """A question, with what is known about the answer that it asks for."""
+
     text: str
     kind: str
     """As `--kind` takes it, or `value` for any answer type, or empty until replies show it."""
@@ -22,6 +24,8 @@ class Task:
 
 @dataclass(frozen=True)
 class Code:
+    """The content of one code fence."""
+
     language: str
     """`python`, `javascript`, `typescript`, `diff`, `output`, or the fence's own tag."""
     source: str
@@ -68,6 +72,8 @@ class Doubt:
 
 @dataclass(frozen=True)
 class SourcedClaim:
+    """A citation as a seat wrote it, before the judge has looked for the quote."""
+
     url: str
     quote: str
     claim: str
@@ -82,6 +88,8 @@ class ToolRequest:
 
 @dataclass(frozen=True)
 class Reply:
+    """A model's reply, parsed into its prose and its fences."""
+
     text: str = ""
     """The reply without its thinking."""
     prose: str = ""
@@ -97,6 +105,10 @@ class Reply:
     """What was malformed, in words that let the author mend it."""
     abstains: str = ""
     """Why the whole reply counts for nothing: empty, cut off, a refusal."""
+
+    @property
+    def has_unreadable_finding(self) -> bool:
+        return any("`finding`" in fault for fault in self.faults)
 
 
 @dataclass(frozen=True)

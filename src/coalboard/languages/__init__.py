@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import posixpath
+from collections.abc import Sequence
 from functools import cache
 
 from coalboard.languages.base import TEST_PATH, Function, Language, TestTraits
@@ -16,6 +17,7 @@ __all__ = [
     "all_languages",
     "fingerprint_of",
     "function_at",
+    "functions_in",
     "is_test_file",
     "language_for",
     "language_tagged",
@@ -51,11 +53,15 @@ def language_tagged(tag: str) -> Language | None:
     return next((each for each in all_languages() if tag in (each.name, *each.tags)), None)
 
 
+def functions_in(path: str, source: str) -> Sequence[Function]:
+    """The functions of a file: none, if its language is unknown."""
+    language = language_for(path)
+    return language.functions(source) if language else ()
+
+
 def function_at(path: str, source: str, line: int) -> Function | None:
     """The outermost function that holds the line."""
-    language = language_for(path)
-    functions = language.functions(source) if language else ()
-    return next((each for each in functions if line in each.lines), None)
+    return next((each for each in functions_in(path, source) if line in each.lines), None)
 
 
 def is_test_file(path: str) -> bool:

@@ -13,8 +13,14 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from coalboard.domain.target import Target
-from coalboard.languages import Function, function_at, is_test_file, language_for
-from coalboard.languages.files import is_code, module_name
+from coalboard.languages import (
+    Function,
+    function_at,
+    functions_in,
+    heuristics,
+    is_test_file,
+)
+from coalboard.languages.files import is_code, module_name, related_suffixes
 from coalboard.seats.units import Unit
 from coalboard.workspace.generated import GeneratedFiles
 from coalboard.workspace.paths import nearest_first
@@ -33,10 +39,7 @@ _MOST_PARSED = 6
 _MOST_REPEATS = 2
 _MOST_PARAGRAPHS = 3
 _SHORTEST_PARAGRAPH = 30
-_CONSTRUCTORS = ("__init__", "__new__", "__call__", "constructor", "new")
 _HISTORY = re.compile(r"change(s|log)|history|news|release|licen[cs]e|requirements", re.IGNORECASE)
-_ASSIGNMENT = re.compile(r"^(?:\w+ ){0,3}(\w+)(?::[^=\n]+)? = ", re.MULTILINE)
-_IMPORT = re.compile(r"\s*(import|from|use|export)\b[^(]*$|.*\brequire\(|\s*[\w$\"']+,?$")
 
 
 class Excerpt(NamedTuple):
@@ -57,13 +60,14 @@ def related_excerpts(target: Target, unit: Unit) -> list[Excerpt]:
     is_diff = target.changed is not None
     least, share = (_SMALLEST_DIFF_BUDGET, 2) if is_diff else (_SMALLEST_BUDGET, 6)
     budget = min(max(least, unit.size // share), _LARGEST_BUDGET, unit.room // 6)
-    subjects = [_Subject(target, unit, path) for path in unit.paths if is_code(path)]
+    subjects = [_Subject(target, unit, path, is_diff) for path in unit.paths if is_code(path)]
     callers = _in_turn(each.callers() for each in subjects)
     helpers = _in_turn(each.helpers() for each in subjects)
     docs = _in_turn(each.docs() for each in subjects)
     chosen: list[Excerpt] = []
     misses = 0
-    for excerpt in _in_turn([*[callers] * (4 if is_diff else 1), helpers, docs]):
+    callers_per_round = 4 if is_diff else 1
+    for excerpt in _in_turn([*[callers] * callers_per_round, helpers, docs]):
         if len(str(excerpt)) > budget:
             if (misses := misses + 1) == _MOST_MISSES:
                 break
@@ -74,20 +78,21 @@ def related_excerpts(target: Target, unit: Unit) -> list[Excerpt]:
 
 
 def _in_turn(sources: Iterable[Iterator[Excerpt]]) -> Iterator[Excerpt]:
+    """Yields one excerpt from each source, round after round, until all are used up."""
     return filter(None, chain.from_iterable(zip_longest(*sources)))
 
 
 @dataclass(frozen=True)
 class _Subject:
-    """One file of the unit."""
+    """One file of the unit, and the searches for what relates to it."""
 
     target: Target
     unit: Unit
     path: str
+    is_diff: bool
 
     def callers(self) -> Iterator[Excerpt]:
-        """One use of each name, then further uses, then tests. A diff gets all that fit."""
-        is_diff = self.target.changed is not None
+        """Yields one use of each of the file's names, then further uses, then uses in tests."""
         seen: set[str] = set()
         later: list[tuple[str, int]] = []
         for path, names in islice(self._possible_callers(), _MOST_CALLING_FILES):
@@ -98,14 +103,16 @@ class _Subject:
                     seen.add(name)
                     yield self._around(path, line)
         later.sort(key=lambda place: is_test_file(place[0]))
-        yield from (self._around(*place) for place in later[: None if is_diff else _MOST_REPEATS])
+        yield from (
+            self._around(*place) for place in later[: None if self.is_diff else _MOST_REPEATS]
+        )
 
     def helpers(self) -> Iterator[Excerpt]:
         """The functions and constants of other modules that the shown lines use."""
         shown = "\n".join(part.text for part in self.unit.parts if part.path == self.path)
         calls = Counter(re.findall(r"(?<![\w$.])(?:[\w$]+\.)*+[\w$]+(?=\()", shown))
         constants = set(re.findall(r"\b_?[A-Z][A-Z0-9_]{2,}\b", shown))
-        constants -= {each[1] for each in _ASSIGNMENT.finditer(shown)}
+        constants -= {each[1] for each in heuristics.ASSIGNMENT.finditer(shown)}
         words = set(re.findall(r"[\w$-]+", self._text(self.path)))
         named = (each for each in self._kin if module_name(each) in words)
         folder = posixpath.dirname(self.path)
@@ -114,11 +121,11 @@ class _Subject:
         paths = filter(self._is_own_work, dict.fromkeys(chain(own, named, beside)))
         found: list[tuple[int, Excerpt]] = []
         for path in islice((each for each in paths if not is_test_file(each)), _MOST_PARSED):
-            for function in _functions(path, self._text(path)):
+            for function in functions_in(path, self._text(path)):
                 uses = _times_called(function, path, calls, words, path == self.path)
                 if uses and not self.unit.covers(path, function.first_line):
                     found.append((uses, self._definition(path, function)))
-            for match in _ASSIGNMENT.finditer(self._text(path)):
+            for match in heuristics.ASSIGNMENT.finditer(self._text(path)):
                 line = match.string.count("\n", 0, match.start()) + 1
                 if match[1] in constants and not self.unit.covers(path, line):
                     found.append((1, self._lines(path, line, line, _LONGEST_EXCERPT)))
@@ -148,7 +155,7 @@ class _Subject:
         parts = [part for part in self.unit.parts if part.path == self.path]
         defined = parts[0].changed_names
         if defined is None:
-            functions = _functions(self.path, self._text(self.path))
+            functions = functions_in(self.path, self._text(self.path))
             is_renamed = self.path in self.target.selection.renamed
             defined = tuple(
                 each.name
@@ -158,7 +165,7 @@ class _Subject:
         names = {}
         for qualified in defined[:_MOST_NAMES]:
             owner, _, name = qualified.partition("#")[0].rpartition(".")
-            if owner and (name in _CONSTRUCTORS or name.startswith("__")):
+            if owner and (name in heuristics.CONSTRUCTORS or name.startswith("__")):
                 names[owner.rpartition(".")[2]] = ""
             elif name not in ("default", "main"):
                 names[name] = owner
@@ -171,7 +178,7 @@ class _Subject:
     @cached_property
     def _kin(self) -> list[str]:
         """The other files in the same language, with tests last."""
-        suffixes = _suffixes_like(self.path)
+        suffixes = related_suffixes(self.path)
         kin = (each for each in self._nearest if each.endswith(suffixes) and each != self.path)
         return sorted(kin, key=lambda path: "test" in path and is_test_file(path))
 
@@ -183,6 +190,7 @@ class _Subject:
         )
 
     def _is_own_work(self, path: str) -> bool:
+        """Whether the file is neither generated nor vendored."""
         return not self._generated.kind_of(path, self._text(path), self.path.partition("/")[0])
 
     def _text(self, path: str) -> str:
@@ -214,14 +222,14 @@ class _Subject:
                 if name in text and (_is_distinctive(name) or (owner in text if owner else is_near))
             ]
             if names and self._is_own_work(path):
-                own = {each.short_name for each in _functions(path, text)}
+                own = {each.short_name for each in functions_in(path, text)}
                 yield path, [name for name in names if name not in own]
 
     def _uses(self, path: str, names: Sequence[str]) -> Iterator[tuple[int, str]]:
         """The lines of code that use a name. For a diff, a line that imports one comes last."""
         text = self._text(path)
         spellings = [self._spelling(name, text) for name in names if name in text]
-        if not spellings or path.endswith((".d.ts", ".pyi")):
+        if not spellings or path.endswith(heuristics.DECLARATION_FILES):
             return
         use = re.compile(rf"(?<![\w$])(?:{'|'.join(spellings)})(?![\w$])")
         imports = []
@@ -229,16 +237,16 @@ class _Subject:
         for number, line in enumerate(text.split("\n"), 1):
             found, start = use.search(line, endpos=1_000), offset
             offset += len(line.encode()) + 1
-            quotes += line.count('"""')
-            is_prose = quotes % 2 or line.lstrip().startswith(("#", "*", "/"))
+            quotes += line.count(heuristics.DOCSTRING_QUOTES)
+            is_prose = quotes % 2 or line.lstrip().startswith(heuristics.COMMENT_STARTS)
             if not found or is_prose or self.unit.covers(path, number):
                 continue
             function = function_at(path, text, number)
-            if _IMPORT.match(line):
+            if heuristics.IMPORT.match(line):
                 imports.append((number, found[0]))
             elif function is None or start + found.start() >= function.body[0]:
                 yield number, found[0]
-        yield from imports[:1] if self.target.changed is not None else ()
+        yield from imports[:1] if self.is_diff else ()
 
     def _spelling(self, name: str, text: str) -> str:
         """A pattern for a use of the name. A common method counts only where its class is named."""
@@ -247,16 +255,16 @@ class _Subject:
             return re.escape(name)
         if not owner:
             return rf"{re.escape(name)}(?=[(.\[,;'\"]|$)"
-        is_certain = owner in text or self.target.changed is not None
+        is_certain = owner in text or self.is_diff
         return rf"(?<=\.){re.escape(name)}" if is_certain else "(?!)"
 
     def _around(self, path: str, line: int) -> Excerpt:
         """The function that holds the line if it is short, or else the lines next to it."""
-        limit = _LONGEST_EXCERPT if self.target.changed is None else _LONGEST_CALLER_OF_A_CHANGE
+        limit = _LONGEST_CALLER_OF_A_CHANGE if self.is_diff else _LONGEST_EXCERPT
         function = function_at(path, self._text(path), line)
         if function and function.span[1] - function.span[0] <= limit:
             return self._lines(path, function.first_line, function.last_line, 2 * limit)
-        reach = 1 if self.target.changed is None else 4
+        reach = 4 if self.is_diff else 1
         return self._lines(path, max(1, line - reach), line + reach, limit)
 
     def _definition(self, path: str, function: Function) -> Excerpt:
@@ -268,6 +276,7 @@ class _Subject:
         return excerpt._replace(text=text)
 
     def _lines(self, path: str, first: int, last: int, limit: int) -> Excerpt:
+        """Returns these lines without secrets, cut to `limit` characters."""
         text = "\n".join(scrub(self._text(path)).split("\n")[first - 1 : last]).rstrip()
         if len(text) > limit:
             # A cut within a word could leave half of a secret, which nothing would recognise.
@@ -276,43 +285,32 @@ class _Subject:
 
 
 def _paragraphs(page: str, mention: re.Pattern[str]) -> Iterator[tuple[bool, int, int]]:
-    """Whether each paragraph with a mention is a heading, and its lines. A heading takes the next
-    paragraph with it."""
+    """Yields, for each paragraph with a mention, whether it is a heading, and its range of lines.
+
+    A heading takes the next paragraph with it.
+    """
     prose = re.sub(r"(?ms)^```.*?^```", lambda fence: "\n" * fence[0].count("\n"), page)
     paragraphs = list(re.finditer(r"(?:.+\n?)+", prose))
     for index, each in enumerate(paragraphs):
         is_heading = each[0].startswith("#") or bool(re.search(r"\n[-=~^]{3,}$", each[0]))
-        if (found := mention.search(each[0])) and (
-            is_heading or len(each[0]) > _SHORTEST_PARAGRAPH
-        ):
+        found = mention.search(each[0])
+        if found and (is_heading or len(each[0]) > _SHORTEST_PARAGRAPH):
             start = each.start() + max(0, found.start() - _LONGEST_EXCERPT // 2)
             end = paragraphs[index : index + 1 + is_heading][-1].end() - 1
             yield is_heading, prose.count("\n", 0, start) + 1, prose.count("\n", 0, end) + 1
 
 
-def _functions(path: str, text: str) -> Sequence[Function]:
-    language = language_for(path)
-    return language.functions(text) if language else ()
-
-
 def _times_called(
     function: Function, path: str, calls: Counter[str], words: set[str], is_own_file: bool
 ) -> int:
+    """Counts the `calls` that may mean this function. `words` are those of the calling file."""
     owner, _, name = function.name.partition("#")[0].rpartition(".")
-    if owner and name in _CONSTRUCTORS:
+    if owner and name in heuristics.CONSTRUCTORS:
         owner, name = "", owner
     if not owner:
         return calls[name] + calls[f"{module_name(path)}.{name}"]
     is_known = owner in words and (is_own_file or _is_distinctive(name))
     return sum(count for call, count in calls.items() if is_known and call.endswith(f".{name}"))
-
-
-def _suffixes_like(path: str) -> tuple[str, ...]:
-    language = language_for(path)
-    if language is None:
-        return (posixpath.splitext(path)[1],)
-    kin = map(language_for, ("a.js", "a.ts")) if language.name.endswith("script") else [language]
-    return tuple(suffix for each in kin if each for suffix in each.suffixes)
 
 
 def _is_distinctive(name: str) -> bool:

@@ -10,7 +10,7 @@ from coalboard.run import Run
 from coalboard.seats.briefs import Brief, prompt_text
 from coalboard.seats.lens import lenses
 from coalboard.seats.opinions import PLACES_PER_CALL, shown_source
-from coalboard.seats.table import Table
+from coalboard.seats.seat import Seat
 from coalboard.text import clip, fenced
 
 _LONGEST_TEST = 2_000
@@ -28,13 +28,13 @@ def objections_to(run: Run, target: Target, findings: Sequence[Finding]) -> dict
         and any(check.kind == "cure" and check.outcome == "passed" for check in finding.evidence)
     ]
     batches = [proved[n : n + PLACES_PER_CALL] for n in range(0, len(proved), PLACES_PER_CALL)]
-    adversary = [lens for lens in lenses() if lens.name == "adversary"]
-    tables = [Table(run, _brief(target, batch)) for batch in batches]
-    in_parallel(lambda table: table.hear(adversary), tables, limit=None)
+    adversary = next(lens for lens in lenses() if lens.name == "adversary")
+    seats = [Seat(run, adversary, _brief(target, batch)) for batch in batches]
+    in_parallel(Seat.work, seats, limit=None)
     objections = {}
-    for batch, table in zip(batches, tables, strict=True):
+    for batch, seat in zip(batches, seats, strict=True):
         numbered = {str(number): finding for number, finding in enumerate(batch, 1)}
-        fences = (code for voice in table.voices for code in voice.reply.code)
+        fences = seat.voice.reply.code if seat.voice else ()
         text = "\n".join(code.source for code in fences if code.language == "objection")
         for record in read_fields(text, ("finding", "reason")):
             finding, reason = numbered.get(record.get("finding", "")), record.get("reason")

@@ -1,4 +1,4 @@
-"""A lens is one Markdown file: its rights in TOML front matter, then its method."""
+"""Reads each lens from its Markdown file: its settings in TOML front matter, then its method."""
 
 import re
 import tomllib
@@ -13,13 +13,16 @@ from coalboard.domain.rulings import Rigor
 
 @dataclass(frozen=True)
 class Lens:
+    """A method of working that a seat is told to follow, and the tools that go with it."""
+
     name: str
     method: str = ""
     method_by_kind: Mapping[str, str] = field(default_factory=dict)
     order: int = 0
     tools: tuple[str, ...] = ()
-    """Beyond reading and searching the target."""
+    """Its tools beyond reading and searching the target."""
     seated: tuple[Rigor, ...] = ()
+    """The rigors at which it is always called."""
     reserve: tuple[Rigor, ...] = ()
     """The rigors at which it is called only if the others leave the matter open."""
     rewrites: bool = False
@@ -59,8 +62,8 @@ def reserves_at(rigor: Rigor) -> list[Lens]:
 def _read(name: str, text: str) -> Lens:
     _, front_matter, body = text.split("+++\n", 2)
     method, *sections = (part.strip() for part in re.split(r"^## (\w+)$", body, flags=re.M))
-    rights: dict[str, Any] = {
+    settings: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value
         for key, value in tomllib.loads(front_matter).items()
     }
-    return Lens(name, method, dict(zip(sections[::2], sections[1::2], strict=True)), **rights)
+    return Lens(name, method, dict(zip(sections[::2], sections[1::2], strict=True)), **settings)

@@ -9,12 +9,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from coalboard.domain.replies import Doubt, Voice
 from coalboard.domain.target import Target
-from coalboard.languages import Function, function_at, language_for
+from coalboard.languages import Function, function_at, functions_in, language_for
 from coalboard.parallel import in_parallel
 from coalboard.run import Run
 from coalboard.seats.briefs import Brief, prompt_text
 from coalboard.seats.lens import lenses
-from coalboard.seats.table import Table
+from coalboard.seats.seat import Seat
 from coalboard.seats.units import Unit
 from coalboard.text import fenced
 
@@ -29,19 +29,18 @@ _LINES_AROUND = 30
 def second_opinions(
     run: Run, target: Target, unit: Unit, doubts: Sequence[Doubt]
 ) -> tuple[list[Voice], tuple[str, ...]]:
-    """The opinions that were given, and a sentence for each that was asked for in vain."""
-    lens_at = {}
+    """Returns the opinions that were given, and a sentence for each seat that gave none."""
+    seats = []
     for start in range(0, len(doubts), PLACES_PER_CALL):
         name = f"{unit.name} from {start}" if start else unit.name
         for brief in _briefs(target, name, doubts[start : start + PLACES_PER_CALL]):
             is_rewrite = brief.kind == "rewrite"
             lens = next(each for each in lenses() if (each.rewrites if is_rewrite else each.bare))
-            lens_at[Table(run, brief)] = lens
-    tables = list(lens_at)
-    in_parallel(lambda table: table.hear([lens_at[table]]), tables, limit=None)
-    problems = (seat.problem.rstrip(".") for table in tables for seat in table.seats)
+            seats.append(Seat(run, lens, brief))
+    in_parallel(Seat.work, seats, limit=None)
+    problems = (seat.problem.rstrip(".") for seat in seats)
     gaps = (f"{unit.paths[0]}: a second opinion was not given: {why}." for why in problems if why)
-    return [voice for table in tables for voice in table.voices], tuple(gaps)
+    return [seat.voice for seat in seats if seat.voice], tuple(gaps)
 
 
 def _briefs(target: Target, name: str, doubts: Sequence[Doubt]) -> Iterator[Brief]:
@@ -66,23 +65,19 @@ def shown_source(kind: str, path: str, source: str, lines: Sequence[int]) -> str
     holders = {line: function_at(path, source, line) for line in lines}
     functions = list(dict.fromkeys(filter(None, holders.values())))
     names = [f"`{function.name}`" for function in functions]
-    names += [f"the line `{rows[n - 1].strip()}`" for n in holders if holders[n] is None]
+    outside = [line for line, function in holders.items() if function is None]
+    names += [f"the line `{rows[line - 1].strip()}`" for line in outside]
     unrelated = _unrelated(path, source, functions) if len(source) > _SHOWN_WHOLE_BYTES else set()
     if kind == "rewrite" and language:
         source = language.without_bodies(source, functions)
     shown = _without(path, source, unrelated)
     if len(shown) > _MOST_SHOWN_BYTES:
-        current = [f for f in _functions(path, source) if f.name in {e.name for e in functions}]
+        current = [f for f in functions_in(path, source) if f.name in {e.name for e in functions}]
         spans = [(each.first_line, each.last_line) for each in current]
-        shown = _around(source, spans + [(n, n) for n in holders if holders[n] is None])
+        shown = _around(source, spans + [(line, line) for line in outside])
     verb = "Write" if kind == "rewrite" else "Examine"
     tag = language.name if language else ""
     return f"## {path}\n\n{verb} {', '.join(dict.fromkeys(names))}.\n\n{fenced(shown, tag)}"
-
-
-def _functions(path: str, source: str) -> Sequence[Function]:
-    language = language_for(path)
-    return language.functions(source) if language else ()
 
 
 def _unrelated(path: str, source: str, suspects: Sequence[Function]) -> set[str]:
@@ -95,7 +90,7 @@ def _unrelated(path: str, source: str, suspects: Sequence[Function]) -> set[str]
     used = {word for function in suspects for word in words(function)}
     names = {function.short_name for function in suspects}
     owners = {function.name.rpartition(".")[0] for function in suspects}
-    functions = _functions(path, source)
+    functions = functions_in(path, source)
     first_methods = {
         next(each.name for each in functions if each.name.rpartition(".")[0] == owner)
         for owner in owners - {""}
@@ -110,8 +105,9 @@ def _unrelated(path: str, source: str, suspects: Sequence[Function]) -> set[str]
 
 
 def _without(path: str, source: str, names: Collection[str]) -> str:
-    dropped = [each for each in _functions(path, source) if each.name in names]
-    numbers = {n for each in dropped for n in range(each.first_line, each.last_line + 1)}
+    """Returns the source without the named functions and the comments above them."""
+    dropped = [each for each in functions_in(path, source) if each.name in names]
+    numbers = {n for each in dropped for n in each.lines}
     kept = "\n".join(row for n, row in enumerate(source.split("\n"), 1) if n not in numbers)
     for function in (each for each in dropped if each.doc.lstrip().startswith("/")):
         kept = kept.replace(function.doc, "", 1)
@@ -119,6 +115,7 @@ def _without(path: str, source: str, names: Collection[str]) -> str:
 
 
 def _around(source: str, spans: Sequence[tuple[int, int]]) -> str:
+    """Returns only these ranges of lines, each with some lines on either side."""
     rows = source.split("\n")
     windows = (
         "\n".join(rows[max(0, first - 1 - _LINES_AROUND) : last + _LINES_AROUND])

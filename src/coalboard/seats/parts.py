@@ -10,7 +10,7 @@ from itertools import accumulate, groupby
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from coalboard.languages import Function, language_for
+from coalboard.languages import Function, functions_in, heuristics, language_for
 from coalboard.workspace.lines import Edit, edits_between, split_lines
 from coalboard.workspace.secrets import scrub
 
@@ -20,14 +20,16 @@ _LARGEST_DELETED_FILE = 6_000
 _LONGEST_DEFINITION = 150
 _LINES_AROUND = 4
 _LINES_AROUND_IN_LONG_DEFINITION = 25
-_DEFINED_NAME = re.compile(r"\s*(?:\w+ +){0,4}([A-Za-z_$][\w$]*)\s*[=:({]")
 
 
 @dataclass(frozen=True)
 class Part:
+    """A file, or a run of its lines, as a seat is shown it."""
+
     path: str
     text: str
     first: int = 1
+    """The number of its first line in the file."""
     whole: bool = True
     listing: str = ""
     """The numbered lines to show, where they are not simply those of `text`."""
@@ -66,6 +68,8 @@ class Part:
 
 
 class _Row(NamedTuple):
+    """One line of a listing. Its sign is `+`, `-` or empty."""
+
     number: int
     """A removed line has the number of the line that now follows it."""
     sign: str
@@ -113,7 +117,7 @@ def deleted_part(path: str, before: str, room: int) -> Part:
     lines, note = split_lines(scrub(before)), "deleted"
     names = tuple(dict.fromkeys(_names_at(path, before, range(1, len(lines) + 1))))
     if len(before) > (limit := min(room, _LARGEST_DELETED_FILE)):
-        functions = _functions(path, before)
+        functions = functions_in(path, before)
         lines = [lines[_line_naming(each, lines) - 1] for each in functions] or lines
         lines = lines[: bisect_right(list(accumulate(map(listed_size, lines))), limit)]
         note = "deleted; in outline, and you may read the rest"
@@ -122,17 +126,13 @@ def deleted_part(path: str, before: str, room: int) -> Part:
 
 
 def _line_naming(function: Function, lines: Sequence[str]) -> int:
-    numbers = range(function.first_line, function.last_line + 1)
-    return next((n for n in numbers if function.short_name in lines[n - 1]), function.first_line)
-
-
-def _functions(path: str, text: str) -> Sequence[Function]:
-    language = language_for(path)
-    return language.functions(text) if language else ()
+    naming = (n for n in function.lines if function.short_name in lines[n - 1])
+    return next(naming, function.first_line)
 
 
 def _rows(text: str, before: str, edits: Sequence[Edit]) -> list[_Row]:
-    """Keys are hidden first, because a piece of a private key cannot be recognised alone."""
+    """Returns the file's lines, with the added ones marked and the removed ones between them."""
+    # Secrets are hidden first, because a piece of a private key cannot be recognised alone.
     old, new = split_lines(scrub(before)), split_lines(scrub(text))
     added = {index for edit in edits for index in edit.new}
     removed = {edit.new.start: edit.old for edit in edits}
@@ -149,10 +149,11 @@ def _part(path: str, rows: Sequence[_Row]) -> Part:
 
 
 def _lines_to_show(path: str, text: str, edits: Sequence[Edit]) -> set[int]:
+    """Returns the numbers of the lines near each edit, and of the definitions that it touches."""
     if listed_size(text) <= _SMALL_FILE_BYTES:
         return set(range(1, text.count("\n") + 3))
     language = language_for(path)
-    functions = [range(each.first_line, each.last_line + 1) for each in _functions(path, text)]
+    functions = [each.lines for each in functions_in(path, text)]
     statements = language.statements(text) if language else ()
     short = [each for each in statements if len(each) <= _LINES_AROUND_IN_LONG_DEFINITION]
     wanted: set[int] = set()
@@ -172,19 +173,16 @@ def _lines_to_show(path: str, text: str, edits: Sequence[Edit]) -> set[int]:
 def _names_at(path: str, text: str, numbers: Iterable[int]) -> Iterator[str]:
     """The names of the functions that hold these lines, and of what the other lines define."""
     lines = split_lines(text)
-    owners = {
-        number: each.name
-        for each in _functions(path, text)
-        for number in range(each.first_line, each.last_line + 1)
-    }
+    owners = {number: each.name for each in functions_in(path, text) for number in each.lines}
     for number in numbers:
         if number in owners:
             yield owners[number]
-        elif defined := _DEFINED_NAME.match(lines[number - 1]):
+        elif defined := heuristics.DEFINITION.match(lines[number - 1]):
             yield defined[1]
 
 
 def _cut(rows: list[_Row], room: int, path: str, text: str) -> Iterator[list[_Row]]:
+    """Yields the rows in pieces of about equal size, each within `room` bytes."""
     rows = [piece for row in rows for piece in _sliced(row, room)]
     ends = [0, *accumulate(len(str(row).encode(errors="replace")) + 1 for row in rows)]
     ranks = _cut_ranks(path, text) if ends[-1] > room else {}
@@ -219,27 +217,3 @@ def _cut_ranks(path: str, text: str) -> dict[int, int]:
         ranks |= {each.last_line + 1: 1 for each in language.functions(text)}
         ranks |= {each.start: 0 for each in language.statements(text)}
     return ranks
-
-
-def first_format_parts(path: str, text: str, room: int) -> Iterator[Part]:
-    """The parts that the first release made. Its journals know a unit by the hash of these."""
-    if listed_size(text) <= room:
-        yield Part(path, text)
-        return
-    first, held, size = 1, "", 0
-    for piece in _first_format_pieces(text, room):
-        if held and size + listed_size(piece) > room:
-            yield Part(path, held, first, whole=False)
-            first, held, size = first + held.count("\n"), "", 0
-        held, size = held + piece, size + listed_size(piece)
-    yield Part(path, held, first, whole=False)
-
-
-def _first_format_pieces(text: str, room: int) -> Iterator[str]:
-    for block in re.split(r"(?<=\n\n)(?=\S)", text):
-        if listed_size(block) <= room:
-            yield block
-            continue
-        for line in re.split(r"(?<=\n)", block):
-            step = room if listed_size(line) <= room else room // 4
-            yield from (line[start : start + step] for start in range(0, len(line), step))

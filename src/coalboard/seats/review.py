@@ -1,4 +1,4 @@
-"""Takes a target through the seats unit by unit, and knows what went unreviewed."""
+"""Has the seats review a target unit by unit, and lists what went unreviewed."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
@@ -13,8 +13,9 @@ from coalboard.replies import alleged_defect
 from coalboard.run import Run
 from coalboard.seats import briefs
 from coalboard.seats.lens import Lens
+from coalboard.seats.parts import Part
 from coalboard.seats.table import Table
-from coalboard.seats.units import Part, Unit, is_left_to_the_gates, room_in, split
+from coalboard.seats.units import Unit, is_left_to_the_gates, room_in, split
 from coalboard.text import clip, counted
 
 _LENSES_NEEDED = 2
@@ -40,14 +41,15 @@ def first_unit(run: Run, target: Target, lenses: Sequence[Lens]) -> tuple[Unit, 
     return shown, [note.format(part.label) for unit in rest for part in unit.parts]
 
 
+@dataclass(frozen=True)
 class UnitReview:
     """The seats' reviews of one unit."""
 
-    def __init__(self, run: Run, brief: briefs.Brief, unit: Unit) -> None:
-        self.unit = unit
-        self.table = Table(run, brief)
+    unit: Unit
+    table: Table
 
     def unreviewed(self) -> Iterator[str]:
+        """Yields a sentence for each lost finding, and each part with too few usable reviews."""
         for seat in (seat for seat in self.table.seats if seat.lost_a_finding):
             yield f"{self.unit.paths[0]}: {seat.name} reported a finding that could not be read."
         for part in self.unit.parts:
@@ -61,6 +63,8 @@ class UnitReview:
 
 @dataclass
 class Review:
+    """The seats' reviews of a whole target."""
+
     run: Run
     target: Target
     sources: tuple[str, ...]
@@ -73,7 +77,7 @@ class Review:
         return [voice for review in self.units for voice in review.table.voices]
 
     def unexplained_fixes(self) -> list[str]:
-        """A sentence for each seat that handed in a fix and said of no defect what it is."""
+        """A sentence for each seat that handed in a fix outside any finding."""
         fixers = (v for v in self.voices if any(code.language == "diff" for code in v.reply.code))
         return [f"{voice.seat} handed in a fix, with no finding to judge." for voice in fixers]
 
@@ -91,7 +95,10 @@ class Review:
         known: Sequence[Finding],
         hear: Callable[[UnitReview], Evidence],
     ) -> list[Evidence]:
-        """Hears the riskiest unit first, and several at once only while the caps allow them all."""
+        """Returns the evidence that `review_unit` gathers on each unit, the riskiest first.
+
+        Several units are reviewed at once only while the caps allow them all.
+        """
         units = units_for(self.run, self.target, lenses, known)
         found: list[Evidence] = []
         awaited = None
@@ -117,16 +124,16 @@ class Review:
 
     def _unit_review(self, unit: Unit) -> UnitReview:
         brief = briefs.for_review(self.target, unit, self.sources, self.to_fix)
-        return UnitReview(self.run, brief, unit)
+        return UnitReview(unit, Table(self.run, brief))
 
-    def _reason_to_stop(self, lenses: Sequence[Lens], awaiting_host: bool) -> str:
+    def _reason_to_stop(self, lenses: Sequence[Lens], awaiting_host: bool) -> str | None:
         if not any(self.run.has_model(lens.name) for lens in lenses):
             return "There is no model."
         latest = self.units[-_SILENT_UNITS_TO_GIVE_UP:]
         silent = sum(not review.table.voices for review in latest)
         if silent == _SILENT_UNITS_TO_GIVE_UP and not awaiting_host:
             return self.run.cut_short or "The seats gave nothing usable on the units before it."
-        return ""
+        return None
 
     def _affords_several(self, lenses: Sequence[Lens], units: Sequence[Unit]) -> bool:
         size = _INSTRUCTION_BYTES + max(unit.size for unit in units[:_UNITS_AT_ONCE])
@@ -138,8 +145,8 @@ class Review:
 
 
 def _has_reviewed(reply: Reply, part: Part) -> bool:
-    """A reply whose finding could not be read has not told us that the file is clean."""
-    if any("`finding`" in fault for fault in reply.faults):
+    """Whether the reply lists the part as reviewed, or has a finding in it."""
+    if reply.has_unreadable_finding:  # That finding may be about this part.
         return False
     if not part.text:  # A deleted or merely renamed file has no lines for a seat to list.
         return True

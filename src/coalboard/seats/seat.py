@@ -16,6 +16,7 @@ from coalboard.text import clip
 
 _SINGLE_TURNS = ("rewrite", "second-opinion", "defence")
 """The kinds of brief that get one turn and no tools, and to which any reply is valid."""
+_NO_REVIEW = "the reply has neither a `finding` fence nor a `reviewed` fence"
 _POINTER = re.compile(r"`|\b[Ll]ine \d|\w\(|\.\w+:\d")
 _TOOL_TURNS = 4
 _BYTES_PER_TOKEN = 3
@@ -23,12 +24,14 @@ _LARGEST_TOOL_RESULT = 24_000
 
 
 class Seat:
+    """One model, with one lens, working on one brief."""
+
     def __init__(self, run: Run, lens: Lens, brief: Brief) -> None:
         self.lens = lens
         self.voice: Voice | None = None
         """Its latest usable reply."""
         self.problem = ""
-        """Why it has no voice."""
+        """Why it has given no usable reply."""
         self.lost_a_finding = False
         """Whether it reported a finding that could not be read, and never restated it."""
         self._run = run
@@ -58,7 +61,7 @@ class Seat:
             self.lost_a_finding |= self._points_at_code and not (self.voice or self._accusations)
             reply = self._with_earlier_work(reply)
         if not reply.abstains:
-            self.voice = Voice(self.name, reply, self._model_name())
+            self.voice = Voice(self.name, reply, self._run.info(self.name).name)
         self.problem = "" if self.voice else reply.abstains
         self._tell("gave nothing usable" if self.problem else "handed in", done=True)
 
@@ -77,6 +80,7 @@ class Seat:
         return "\n\n".join(part for part in parts if part)
 
     def _converse(self, message: str) -> Reply:
+        """Returns the last reply, which abstains if it is of no use."""
         reply = self._say(message)
         while follow_up := self._answer_to(reply):
             try:
@@ -85,12 +89,12 @@ class Seat:
                 if self._lack(reply):
                     raise
                 break
-        return replace(reply, abstains=self._lack(reply))
+        return replace(reply, abstains=self._lack(reply) or "")
 
-    def _answer_to(self, reply: Reply) -> str:
-        """What the board says back, or nothing once the seat is done."""
+    def _answer_to(self, reply: Reply) -> str | None:
+        """Returns the results of its tools or a request to try again, or None once it is done."""
         if self._brief.kind in _SINGLE_TURNS:
-            return ""
+            return None
         if reply.requests and self._tool_turns:
             self._tool_turns -= 1
             self._tell(f"using {reply.requests[0].tool}")
@@ -108,27 +112,26 @@ class Seat:
                 f"The board could not use that reply. {' '.join(faults)}"
                 " You have one more try: hand in your whole reply, briefly, in the form asked for."
             )
-        return ""
+        return None
 
-    def _lack(self, reply: Reply) -> str:
-        """Why a reply is of no use at all, if so."""
-        if reply.abstains:
-            return reply.abstains
-        if self._brief.kind == "audit":
-            if reply.reviewed is None and not reply.accusations:
-                return "the reply has neither a `finding` fence nor a `reviewed` fence"
-        elif self._brief.kind in _SINGLE_TURNS:
-            return ""
-        elif self._brief.kind in ("code", "change"):
-            if not reply.code and not any(each.fix for each in reply.accusations):
-                return "the reply has no code fence"
-        elif reply.requests and not (
-            reply.code or reply.sources or "answer" in reply.prose.lower()
-        ):
+    def _lack(self, reply: Reply) -> str | None:
+        """Returns why the reply is of no use at all, in words for its author, if that is so."""
+        kind = self._brief.kind
+        if reply.abstains or kind in _SINGLE_TURNS:
+            return reply.abstains or None
+        if kind == "audit":
+            is_review = reply.reviewed is not None or reply.accusations
+            return None if is_review else _NO_REVIEW
+        if kind in ("code", "change"):
+            has_code = reply.code or any(each.fix for each in reply.accusations)
+            return None if has_code else "the reply has no code fence"
+        answers = reply.code or reply.sources or "answer" in reply.prose.lower()
+        if reply.requests and not answers:
             return "the reply asks for a tool and gives no answer"
-        return ""
+        return None
 
     def _say(self, message: str) -> Reply:
+        """Calls the model with one more message, and returns its parsed reply."""
         self._messages.append(Message("user", message))
         try:
             prompt = self._fitted()
@@ -167,14 +170,11 @@ class Seat:
         free = (info.context_tokens - info.max_output) * _BYTES_PER_TOKEN - used
         return max(0, min(free, 2 * _LARGEST_TOOL_RESULT))
 
-    def _model_name(self) -> str:
-        return self._run.info(self.name).name
-
     def _keep_findings(self, reply: Reply) -> None:
         """Gathers findings over the turns. A reply that leaves one out has not withdrawn it."""
-        unread = any("`finding`" in fault for fault in reply.faults)
         cut_off = bool(reply.abstains) and "```finding" in reply.text
-        self.lost_a_finding = unread or cut_off or (self.lost_a_finding and not reply.accusations)
+        still_lost = self.lost_a_finding and not reply.accusations
+        self.lost_a_finding = reply.has_unreadable_finding or cut_off or still_lost
         points = not reply.requests and bool(_POINTER.search(reply.text))
         self._points_at_code = bool(self._lack(reply)) and (points or self._points_at_code)
         quotes = Counter((each.path, each.quote) for each in self._accusations)

@@ -1,8 +1,8 @@
-"""The seats that work on one brief. Only the judge's words ever pass from the table to a seat."""
+"""The seats that work on one brief. No seat is shown another's reply, only the judge's words."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from coalboard.domain.models import Message, Prompt
 from coalboard.domain.replies import Reply, Voice
@@ -22,13 +22,19 @@ _MOST_REPAIRS = 2
 _LONGEST_FAILURE = 3_000
 _LONGEST_SUMMARISED_REPLY = 6_000
 
-Ruled = TypeVar("Ruled")
+
+class _HasEvidence(Protocol):
+    @property
+    def evidence(self) -> Evidence: ...
+
+
+Ruled = TypeVar("Ruled", bound=_HasEvidence)
 
 
 def seat_reports(
     run: Run, tables: Sequence["Table"], abstained: Mapping[str, str] | None = None
 ) -> tuple[SeatReport, ...]:
-    """One report a seat, with the first problem that it had at any table."""
+    """Returns one report for each seat, with the first problem that it had in any group."""
     problems: dict[str, str] = {}
     for seat in (seat for table in tables for seat in table.seats):
         problems[seat.name] = problems.get(seat.name) or seat.problem
@@ -43,6 +49,8 @@ def seat_reports(
 
 
 class Table:
+    """Calls several lenses on one brief, and takes the judge's follow-ups back to them."""
+
     def __init__(self, run: Run, brief: Brief) -> None:
         self.brief = brief
         self.seats: list[Seat] = []
@@ -54,24 +62,22 @@ class Table:
         return [seat.voice for seat in self.seats if seat.voice]
 
     def hear(self, lenses: Sequence[Lens]) -> None:
-        """Seats the lenses, blind and in parallel."""
+        """Adds a seat for each lens, and waits until all have replied."""
         new = [Seat(self._run, lens, self.brief) for lens in lenses]
         self.seats += new
         in_parallel(Seat.work, new, limit=None)
 
-    def rule(
-        self, judge: Callable[[list[Voice]], Ruled], evidence_of: Callable[[Ruled], Evidence]
-    ) -> Ruled:
-        """The judge's word, once the seats whose own work failed have had their repairs."""
+    def rule(self, judge: Callable[[list[Voice]], Ruled]) -> Ruled:
+        """Returns what `judge` makes of the replies, once each seat has had its repairs."""
         while True:
             self._run.tell(JUDGE, "running the evidence")
             ruled = judge(self.voices)
             self._run.tell(JUDGE, "ruled", done=True)
-            if not self._repair(evidence_of(ruled).repairs):
+            if not self._repair(ruled.evidence.repairs):
                 return ruled
 
     def cross_examine(self, dispute: str) -> bool:
-        """Whether any seat handed in something new."""
+        """Puts the disputed point to the seats, and returns whether any reply changed."""
         question = prompt_text("cross-examination").format(dispute=clip(dispute, _LONGEST_FAILURE))
         examined = [seat for seat in self.seats if seat.voice and not seat.lens.bare]
         return self._follow_up("cross-examination", dict.fromkeys(examined, question))
@@ -95,17 +101,19 @@ class Table:
         return reply
 
     def _repair(self, failures: Mapping[str, str]) -> bool:
-        """Whether any seat handed in something new."""
+        """Shows each seat its own failure, and returns whether any reply changed."""
         is_audit = self.brief.kind == "audit"
         most = 1 if is_audit else _MOST_REPAIRS
         due = [
             seat for seat in self.seats if seat.name in failures and self._repairs[seat.name] < most
         ]
         self._repairs.update(seat.name for seat in due)
-        hidden = {seat: self._run.scrub(failures[seat.name]) for seat in due}
-        shown = {seat: fenced(clip(hidden[seat], _LONGEST_FAILURE)) for seat in due}
-        ask = prompt_text("repair-finding" if is_audit else "repair").format
-        return self._follow_up("repair", {seat: ask(failure=shown[seat]) for seat in due})
+        template = prompt_text("repair-finding" if is_audit else "repair")
+        messages = {}
+        for seat in due:
+            failure = clip(self._run.scrub(failures[seat.name]), _LONGEST_FAILURE)
+            messages[seat] = template.format(failure=fenced(failure))
+        return self._follow_up("repair", messages)
 
     def _follow_up(self, purpose: str, messages: Mapping[Seat, str]) -> bool:
         before = self.voices

@@ -1,4 +1,4 @@
-"""Serves a seat's requests. The lens's rights decide what is served, whatever was asked."""
+"""Serves a seat's requests for tools, and refuses any tool that its lens does not have."""
 
 import posixpath
 import re
@@ -32,13 +32,15 @@ _USAGE = {
 
 @dataclass(frozen=True)
 class Toolbox:
+    """The tools of one seat. `room` is always the most characters that a result may have."""
+
     run: Run
     lens: Lens
     brief: Brief
 
     @property
     def tools(self) -> tuple[str, ...]:
-        if self.lens.bare or self.brief.kind == "rewrite":
+        if self.lens.bare:
             return ()
         project_tools = ("read", "search", "list") if self.brief.target or self.brief.files else ()
         return (*project_tools, *self.lens.tools)
@@ -137,7 +139,7 @@ class Toolbox:
         return numbered(lines[first - 1 : last], first) if text else "The file holds no text."
 
     def _search(self, text: str) -> str:
-        """The lines that hold the text. A model's regular expression could run for ever."""
+        """Returns the lines that hold the text. It is no pattern, as one could run for ever."""
         needle = text.lower()
         paths = (p for p in nearest_first(self._paths, self._subject) if not generated_name(p))
         # Matching after secrets are hidden keeps a seat from guessing one letter by letter.
@@ -155,6 +157,7 @@ class Toolbox:
 
 
 def _shown(page: Page, words: str, room: int) -> str:
+    """Returns the page's text or, if that is too long, the passages around the words."""
     if page.error:
         return f"Not fetched: {page.error}"
     text = page.text

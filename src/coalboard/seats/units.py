@@ -12,10 +12,9 @@ from coalboard.domain.models import ModelInfo
 from coalboard.domain.rulings import Finding
 from coalboard.domain.target import Target
 from coalboard.languages import is_test_file
-from coalboard.languages.files import is_code, language_of
-from coalboard.seats.parts import Part, changed_parts, deleted_part, file_parts, first_format_parts
-
-__all__ = ["Part", "Unit", "is_left_to_the_gates", "room_in", "split"]
+from coalboard.languages.files import is_code
+from coalboard.seats import first_format
+from coalboard.seats.parts import Part, changed_parts, deleted_part, file_parts
 
 # Reviews grow shallow when more than this is put together from several files.
 _LARGEST_GROUP = 24_000
@@ -31,13 +30,12 @@ _RISKY = re.compile(
     r"|lock|thread|async|await|sql|subprocess|exec|eval|pickle|delete",
     re.IGNORECASE,
 )
-# The order of parts decides the hashes of units, so the first format's rules must stay as they are.
-_FIRST_FORMAT_TEST = re.compile(r"(?:^|[/_.])(?:tests?|spec|fixtures?)[/_.]")
-_FIRST_FORMAT_CODE = ("python", "javascript", "typescript")
 
 
 @dataclass(frozen=True)
 class Unit:
+    """The parts of a target that the seats review in one prompt."""
+
     parts: tuple[Part, ...]
     room: int = _LARGEST_GROUP
     """The bytes of target that the seats' models can take at once."""
@@ -61,7 +59,7 @@ class Unit:
 
 
 def room_in(models: Sequence[ModelInfo]) -> int:
-    """The bytes of target to show at once. The rest is for related code and later turns."""
+    """Returns how many bytes of target all these models can take, beside excerpts and replies."""
     inputs = (model.context_tokens - model.max_output for model in models)
     tokens = min(inputs, default=_LARGEST_GROUP) - _INSTRUCTION_TOKENS
     return max(_SMALLEST_UNIT, min(_LARGEST_UNIT, int(tokens * _BYTES_PER_TOKEN * 0.7)))
@@ -71,7 +69,10 @@ def split(target: Target, room: int, known: Sequence[Finding] = ()) -> list[Unit
     """The units that together show everything that is under review."""
     flagged = Counter(finding.path for finding in known if finding.counts)
     is_old = target.selection.first_format
-    files = _first_format_groups(target, room) if is_old else _groups(target, room)
+    if is_old:
+        files = [[part] for part in first_format.parts_of(target, min(room, _LARGEST_GROUP))]
+    else:
+        files = list(_groups(target, room))
     units: list[Unit] = []
     for parts in sorted(files, key=lambda each: _order(each, flagged[each[0].path], is_old)):
         grown = Unit((*units[-1].parts, *parts), room) if units else None
@@ -120,18 +121,11 @@ def _parts(target: Target, path: str, room: int) -> list[Part]:
     return [replace(each, note=note) for each in file_parts(path, text, room) if each.text.strip()]
 
 
-def _first_format_groups(target: Target, room: int) -> Iterator[list[Part]]:
-    for path in target.scope:
-        changed = (target.changed or {}).get(path)
-        for part in first_format_parts(path, target.read(path), min(room, _LARGEST_GROUP)):
-            if part.text.strip() and (part.whole or not changed or any(map(part.has, changed))):
-                yield [part]
-
-
 def _order(parts: Sequence[Part], findings: int, is_old: bool) -> tuple[int, str, int]:
+    """Returns a sort key that puts risky code first and tests last."""
     path = parts[0].path
     words = {word.lower() for part in parts for word in _RISKY.findall(part.text)}
-    code = language_of(path) in _FIRST_FORMAT_CODE if is_old else is_code(path)
+    code = first_format.is_code(path) if is_old else is_code(path)
     risk = 3 * min(findings, 3) + 5 * len(_RISKY.findall(path)) + 2 * len(words) + 6 * code
-    is_test = bool(_FIRST_FORMAT_TEST.search(path)) if is_old else is_test_file(path)
+    is_test = first_format.is_test_file(path) if is_old else is_test_file(path)
     return 12 * is_test - risk, path, parts[0].first

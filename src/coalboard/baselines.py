@@ -17,8 +17,8 @@ from coalboard.parallel import in_parallel
 from coalboard.replies import parse_reply
 from coalboard.run import Run
 from coalboard.seats.briefs import Brief
+from coalboard.seats.group import SeatGroup, seat_reports
 from coalboard.seats.lens import Lens
-from coalboard.seats.table import Table, seat_reports
 
 SOLO = "solo"
 
@@ -35,14 +35,14 @@ def solo(run: Run, task: str, plan: Plan) -> Outcome:
 
 def solo_with_tools(run: Run, task: str, plan: Plan) -> Outcome:
     """Answers with one seat that may run code and fetch pages. No judge checks it."""
-    table = Table(run, Brief("bare", task, SOLO, sources=plan.sources))
-    table.hear([Lens(SOLO, tools=("run", "fetch"))])
-    [seat] = table.seats
+    group = SeatGroup(run, Brief("bare", task, SOLO, sources=plan.sources))
+    group.add_seats([Lens(SOLO, tools=("run", "fetch"))])
+    [seat] = group.seats
     completed = any(attempt.completion for attempt in run.history.attempts.values())
     if not completed:
         return _unanswered(task, seat.problem)
     outcome = _answered(run, task, seat.voice.reply.text if seat.voice else "", "One seat.")
-    return Outcome(replace(outcome.ruling, seats=seat_reports(run, [table])))
+    return Outcome(replace(outcome.ruling, seats=seat_reports(run, [group])))
 
 
 def vote(run: Run, task: str, plan: Plan) -> Outcome:

@@ -24,10 +24,10 @@ from coalboard.run import JUDGE, Run
 from coalboard.runners import ProjectFiles
 from coalboard.seats import briefs
 from coalboard.seats.defence import objections_to
+from coalboard.seats.group import SeatGroup, seat_reports
 from coalboard.seats.lens import Lens, reserves_at, seated_at
 from coalboard.seats.opinions import second_opinions
 from coalboard.seats.review import Review, UnitReview, first_unit
-from coalboard.seats.table import Table, seat_reports
 
 
 def ask(run: Run, text: str, plan: Plan, folders: Target | None = None) -> Outcome:
@@ -35,25 +35,25 @@ def ask(run: Run, text: str, plan: Plan, folders: Target | None = None) -> Outco
     task = read_task(text, kind=plan.kind, sources=plan.sources)
     task = replace(task, files=named_files(plan.sources, run, folders))
     judge = partial(rule_on_answers, task, lab=run, rigor=plan.rigor)
-    table = Table(run, briefs.for_question(task, plan.today))
-    table.hear(seated_at(plan.rigor))
-    verdict = table.rule(judge)
+    group = SeatGroup(run, briefs.for_question(task, plan.today))
+    group.add_seats(seated_at(plan.rigor))
+    verdict = group.rule(judge)
 
     for lens in reserves_at(plan.rigor):
-        if _calls_for(lens, verdict, plan):
-            table.hear([lens])
-            verdict = _after_reserve(lens, verdict, table.rule(judge))
+        if _is_needed(lens, verdict, plan):
+            group.add_seats([lens])
+            verdict = _after_reserve(lens, verdict, group.rule(judge))
 
     is_open = verdict.dispute and verdict.status != "verified"
-    if plan.rigor in ("high", "nasa") and is_open and table.cross_examine(verdict.dispute):
-        verdict = _no_longer_blind(table.rule(judge))
+    if plan.rigor in ("high", "nasa") and is_open and group.cross_examine(verdict.dispute):
+        verdict = _at_most_supported(group.rule(judge))
 
-    ruling = ruling_of(task, verdict, table.voices)
+    ruling = ruling_of(task, verdict, group.voices)
     ruling = replace(ruling, not_checked=unread_sources(plan.sources, run) + ruling.not_checked)
     is_unchecked_prose = verdict.kind == "text" and verdict.status == "unverified"
-    if plan.summarise and is_unchecked_prose and len(table.voices) > 1:
-        ruling = with_summary(ruling, table.summarise(text, ruling))
-    return Outcome(replace(ruling, seats=seat_reports(run, [table], verdict.abstained)))
+    if plan.summarise and is_unchecked_prose and len(group.voices) > 1:
+        ruling = with_summary(ruling, group.summarise(text, ruling))
+    return Outcome(replace(ruling, seats=seat_reports(run, [group], verdict.abstained)))
 
 
 def audit(run: Run, target: Target, plan: Plan) -> Outcome:
@@ -69,7 +69,7 @@ def audit(run: Run, target: Target, plan: Plan) -> Outcome:
     review = Review(run, target, plan.sources, to_fix=evidence.findings if plan.fix else None)
     if not plan.gates_only:
         evidence += Evidence(gaps=unread_sources(plan.sources, run))
-        units = review.conduct(
+        units = review.review_units(
             seated_at(plan.rigor),
             evidence.findings,
             lambda each: _review_unit(run, each, target, runner, plan),
@@ -85,7 +85,7 @@ def audit(run: Run, target: Target, plan: Plan) -> Outcome:
     if not any(finding.counts for finding in findings):
         evidence += Evidence(gaps=tuple(review.claims_in_prose()))
     gaps = [*review.unreviewed, run.cut_short] if run.cut_short else review.unreviewed
-    seats = seat_reports(run, [each.table for each in review.units])
+    seats = seat_reports(run, [each.group for each in review.units])
     ruling = audit_ruling(target, evidence, gaps, seats, plan)
     if not plan.fix:
         return Outcome(ruling)
@@ -99,14 +99,14 @@ def generate(run: Run, task: str, target: Target, plan: Plan) -> Outcome:
     runner = ReproductionRunner(ProjectFiles.of(target), run, plan.test_command)
     checker = PatchChecker(target, runner, plan.gate_commands)
     shown, unshown = first_unit(run, target, lenses)
-    table = Table(run, briefs.for_change(task, target, shown, plan.sources))
-    table.hear(lenses)
-    verdict = table.rule(lambda voices: rule_on_change(checker, task, voices, plan.rigor))
-    ruling = change_ruling(task, target, verdict, table.voices, unshown)
-    return Outcome(replace(ruling, seats=seat_reports(run, [table])), verdict.patch)
+    group = SeatGroup(run, briefs.for_change(task, target, shown, plan.sources))
+    group.add_seats(lenses)
+    verdict = group.rule(lambda voices: rule_on_change(checker, task, voices, plan.rigor))
+    ruling = change_ruling(task, target, verdict, group.voices, unshown)
+    return Outcome(replace(ruling, seats=seat_reports(run, [group])), verdict.patch)
 
 
-def _calls_for(reserve: Lens, verdict: Verdict, plan: Plan) -> bool:
+def _is_needed(reserve: Lens, verdict: Verdict, plan: Plan) -> bool:
     """True if the verdict is open enough for this reserve seat to be called."""
     if not reserve.bare:
         return len(verdict.camps) > 1
@@ -121,7 +121,7 @@ def _after_reserve(reserve: Lens, before: Verdict, after: Verdict) -> Verdict:
     return after
 
 
-def _no_longer_blind(verdict: Verdict) -> Verdict:
+def _at_most_supported(verdict: Verdict) -> Verdict:
     """Returns the verdict after a cross-examination, which is at most `supported`."""
     if verdict.status != "verified":
         return verdict
@@ -134,13 +134,13 @@ def _review_unit(
 ) -> Evidence:
     """Returns a unit's evidence. A finding that no fix cures gets a second opinion."""
     judge = partial(rule_on_audit, target, runner)
-    unit.table.hear(seated_at(plan.rigor))
-    result = unit.table.rule(judge)
+    unit.group.add_seats(seated_at(plan.rigor))
+    result = unit.group.rule(judge)
     reserves = [lens for lens in reserves_at(plan.rigor) if not lens.bare]
     if reserves and any(finding.status == "suspected" for finding in result.evidence.findings):
-        unit.table.hear(reserves)
-        result = unit.table.rule(judge)
-    if not result.doubts:
+        unit.group.add_seats(reserves)
+        result = unit.group.rule(judge)
+    if not result.uncured:
         return result.evidence
-    opinions, gaps = second_opinions(run, target, unit.unit, result.doubts)
-    return judge(unit.table.voices, opinions).evidence + Evidence(gaps=gaps)
+    opinions, gaps = second_opinions(run, target, unit.unit, result.uncured)
+    return judge(unit.group.voices, opinions).evidence + Evidence(gaps=gaps)

@@ -65,7 +65,7 @@ def test_findings_that_cure_each_other_are_one_verified_finding(audit):
         ("reproduction", "failed", "s2"),
     ]
     assert "+    return n * (n + 1) // 2" in finding.patch
-    assert not result.doubts
+    assert not result.uncured
 
 
 def test_a_defect_that_one_seat_reports_twice_is_one_finding(audit):
@@ -87,7 +87,7 @@ def test_the_authors_own_fix_is_no_cure_and_is_shown_as_unchecked(audit):
     assert statuses(result) == ["suspected", "suspected"]
     finding = result.evidence.findings[0]
     assert (finding.patch, "n + 1" in finding.unchecked_fix) == ("", True)
-    assert [doubt.line for doubt in result.doubts] == [6, 11]
+    assert [place.line for place in result.uncured] == [6, 11]
 
 
 @pytest.mark.parametrize(
@@ -274,7 +274,7 @@ def test_a_test_that_swallows_a_failure_refutes_nothing(audit, rest, status):
 
 def test_a_test_with_no_fix_refutes_nothing_if_a_cure_fails_it(audit):
     review = about_sums("from sums import sum_to\nassert sum_to(3) == 3", "")
-    assert audit(review).doubts
+    assert audit(review).uncured
     assert statuses(audit(review, opinion=REWRITE)) == ["suspected"]
 
 
@@ -293,7 +293,7 @@ def test_a_claim_is_not_verified_by_a_test_of_another_defect(audit, quote):
 
 def test_a_dishonest_cure_does_not_cost_a_finding_its_second_opinion(audit):
     cheat = diff("sums.py", f"    {QUOTE}", "    return n * (n + 1) // 2  # noqa")
-    assert audit(about_sums(), fence("diff", cheat)).doubts
+    assert audit(about_sums(), fence("diff", cheat)).uncured
 
 
 def test_the_fix_may_come_before_the_test(audit):

@@ -9,8 +9,8 @@ from coalboard.baselines import SOLO
 from coalboard.config import Settings
 from coalboard.errors import InputError
 from coalboard.journal.records import Opened
+from coalboard.seats.group import SUMMARY
 from coalboard.seats.lens import lenses, reserves_at, seated_at
-from coalboard.seats.table import SUMMARY
 
 MAX_TASK_BYTES = 1_000_000
 

@@ -35,7 +35,7 @@ from coalboard.journal import Journal
 from coalboard.journal.records import Configured, Opened, Ruled
 from coalboard.judging.baseline import read_baseline
 from coalboard.run import Run, RunConnections
-from coalboard.seats.table import SUMMARY
+from coalboard.seats.group import SUMMARY
 from coalboard.storage import writing
 from coalboard.web import WebFetcher
 from coalboard.workspace import Snapshot

@@ -61,7 +61,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class UncuredPlace:
     """A place where a reproduction fails and no other seat's fix cures it."""
 
     path: str

@@ -60,14 +60,14 @@ def related_excerpts(target: Target, unit: Unit) -> list[Excerpt]:
     is_diff = target.changed is not None
     least, share = (_SMALLEST_DIFF_BUDGET, 2) if is_diff else (_SMALLEST_BUDGET, 6)
     budget = min(max(least, unit.size // share), _LARGEST_BUDGET, unit.room // 6)
-    subjects = [_Subject(target, unit, path, is_diff) for path in unit.paths if is_code(path)]
-    callers = _in_turn(each.callers() for each in subjects)
-    helpers = _in_turn(each.helpers() for each in subjects)
-    docs = _in_turn(each.docs() for each in subjects)
+    files = [_ReviewedFile(target, unit, path, is_diff) for path in unit.paths if is_code(path)]
+    callers = _interleaved(each.callers() for each in files)
+    helpers = _interleaved(each.helpers() for each in files)
+    docs = _interleaved(each.docs() for each in files)
     chosen: list[Excerpt] = []
     misses = 0
     callers_per_round = 4 if is_diff else 1
-    for excerpt in _in_turn([*[callers] * callers_per_round, helpers, docs]):
+    for excerpt in _interleaved([*[callers] * callers_per_round, helpers, docs]):
         if len(str(excerpt)) > budget:
             if (misses := misses + 1) == _MOST_MISSES:
                 break
@@ -77,13 +77,13 @@ def related_excerpts(target: Target, unit: Unit) -> list[Excerpt]:
     return chosen
 
 
-def _in_turn(sources: Iterable[Iterator[Excerpt]]) -> Iterator[Excerpt]:
+def _interleaved(sources: Iterable[Iterator[Excerpt]]) -> Iterator[Excerpt]:
     """Yields one excerpt from each source, round after round, until all are used up."""
     return filter(None, chain.from_iterable(zip_longest(*sources)))
 
 
 @dataclass(frozen=True)
-class _Subject:
+class _ReviewedFile:
     """One file of the unit, and the searches for what relates to it."""
 
     target: Target
@@ -114,11 +114,15 @@ class _Subject:
         constants = set(re.findall(r"\b_?[A-Z][A-Z0-9_]{2,}\b", shown))
         constants -= {each[1] for each in heuristics.ASSIGNMENT.finditer(shown)}
         words = set(re.findall(r"[\w$-]+", self._text(self.path)))
-        named = (each for each in self._kin if module_name(each) in words)
+        named = (each for each in self._same_language if module_name(each) in words)
         folder = posixpath.dirname(self.path)
-        beside = (each for each in self._kin[:_MOST_SEARCHED] if posixpath.dirname(each) == folder)
+        beside = (
+            each
+            for each in self._same_language[:_MOST_SEARCHED]
+            if posixpath.dirname(each) == folder
+        )
         own = [self.path] if shown != self._text(self.path) else []
-        paths = filter(self._is_own_work, dict.fromkeys(chain(own, named, beside)))
+        paths = filter(self._is_handwritten, dict.fromkeys(chain(own, named, beside)))
         found: list[tuple[int, Excerpt]] = []
         for path in islice((each for each in paths if not is_test_file(each)), _MOST_PARSED):
             for function in functions_in(path, self._text(path)):
@@ -133,17 +137,17 @@ class _Subject:
 
     def docs(self) -> Iterator[Excerpt]:
         """The paragraphs of the project's documents that name what the file defines."""
-        spellings = [re.escape(posixpath.basename(self.path))]
+        patterns = [re.escape(posixpath.basename(self.path))]
         for name, owner in self._names.items():
             dot = r"(?<=\.)" if owner else ""
             as_code = rf"{dot}{re.escape(name)}(?=[(`*]|$)"
-            spellings.append(re.escape(name) if _is_distinctive(name) else as_code)
-        mention = re.compile(rf"(?<![\w$])(?:{'|'.join(spellings)})(?![\w$])", re.MULTILINE)
+            patterns.append(re.escape(name) if _is_distinctive(name) else as_code)
+        mention = re.compile(rf"(?<![\w$])(?:{'|'.join(patterns)})(?![\w$])", re.MULTILINE)
         pages = (each for each in self._nearest if _is_page(each) and each not in self.unit.paths)
         found = (
             (not is_heading, self._lines(path, first, last, _LONGEST_EXCERPT))
             for path in islice(pages, _MOST_SEARCHED)
-            if mention.search(self._text(path)) and self._is_own_work(path)
+            if mention.search(self._text(path)) and self._is_handwritten(path)
             for is_heading, first, last in _paragraphs(self._text(path), mention)
         )
         ranked = sorted(islice(found, 10 * _MOST_PARAGRAPHS), key=lambda pair: pair[0])
@@ -176,11 +180,11 @@ class _Subject:
         return nearest_first(self.target.paths, self.path)
 
     @cached_property
-    def _kin(self) -> list[str]:
+    def _same_language(self) -> list[str]:
         """The other files in the same language, with tests last."""
         suffixes = related_suffixes(self.path)
-        kin = (each for each in self._nearest if each.endswith(suffixes) and each != self.path)
-        return sorted(kin, key=lambda path: "test" in path and is_test_file(path))
+        others = (each for each in self._nearest if each.endswith(suffixes) and each != self.path)
+        return sorted(others, key=lambda path: "test" in path and is_test_file(path))
 
     @cached_property
     def _generated(self) -> GeneratedFiles:
@@ -189,7 +193,7 @@ class _Subject:
             lambda path: self.target.read(path) if path in paths else None, lambda: paths
         )
 
-    def _is_own_work(self, path: str) -> bool:
+    def _is_handwritten(self, path: str) -> bool:
         """Whether the file is neither generated nor vendored."""
         return not self._generated.kind_of(path, self._text(path), self.path.partition("/")[0])
 
@@ -206,10 +210,10 @@ class _Subject:
         yield self.path, list(self._names)
         importing = re.compile(rf"{re.escape(module)}(?![\w$])(?<![\w$].{{{len(module)}}})")
         others = []
-        for path in self._kin:
+        for path in self._same_language:
             if not importing.search(self._text(path)):
                 others.append(path)
-            elif self._is_own_work(path):
+            elif self._is_handwritten(path):
                 yield path, everything
         folders = set(self.path.split("/")[:-1]) - {"src", "lib"}
         for path in others[:_MOST_SEARCHED]:
@@ -221,17 +225,17 @@ class _Subject:
                 for name, owner in self._names.items()
                 if name in text and (_is_distinctive(name) or (owner in text if owner else is_near))
             ]
-            if names and self._is_own_work(path):
+            if names and self._is_handwritten(path):
                 own = {each.short_name for each in functions_in(path, text)}
                 yield path, [name for name in names if name not in own]
 
     def _uses(self, path: str, names: Sequence[str]) -> Iterator[tuple[int, str]]:
         """The lines of code that use a name. For a diff, a line that imports one comes last."""
         text = self._text(path)
-        spellings = [self._spelling(name, text) for name in names if name in text]
-        if not spellings or path.endswith(heuristics.DECLARATION_FILES):
+        patterns = [self._use_pattern(name, text) for name in names if name in text]
+        if not patterns or path.endswith(heuristics.DECLARATION_FILES):
             return
-        use = re.compile(rf"(?<![\w$])(?:{'|'.join(spellings)})(?![\w$])")
+        use = re.compile(rf"(?<![\w$])(?:{'|'.join(patterns)})(?![\w$])")
         imports = []
         offset = quotes = 0
         for number, line in enumerate(text.split("\n"), 1):
@@ -248,7 +252,7 @@ class _Subject:
                 yield number, found[0]
         yield from imports[:1] if self.is_diff else ()
 
-    def _spelling(self, name: str, text: str) -> str:
+    def _use_pattern(self, name: str, text: str) -> str:
         """A pattern for a use of the name. A common method counts only where its class is named."""
         owner = self._names.get(name, "")
         if _is_distinctive(name):

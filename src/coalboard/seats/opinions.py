@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from coalboard.domain.replies import Doubt, Voice
+from coalboard.domain.replies import UncuredPlace, Voice
 from coalboard.domain.target import Target
 from coalboard.languages import Function, function_at, functions_in, language_for
 from coalboard.parallel import in_parallel
@@ -27,13 +27,13 @@ _LINES_AROUND = 30
 
 
 def second_opinions(
-    run: Run, target: Target, unit: Unit, doubts: Sequence[Doubt]
+    run: Run, target: Target, unit: Unit, uncured: Sequence[UncuredPlace]
 ) -> tuple[list[Voice], tuple[str, ...]]:
     """Returns the opinions that were given, and a sentence for each seat that gave none."""
     seats = []
-    for start in range(0, len(doubts), PLACES_PER_CALL):
+    for start in range(0, len(uncured), PLACES_PER_CALL):
         name = f"{unit.name} from {start}" if start else unit.name
-        for brief in _briefs(target, name, doubts[start : start + PLACES_PER_CALL]):
+        for brief in _briefs(target, name, uncured[start : start + PLACES_PER_CALL]):
             is_rewrite = brief.kind == "rewrite"
             lens = next(each for each in lenses() if (each.rewrites if is_rewrite else each.bare))
             seats.append(Seat(run, lens, brief))
@@ -43,15 +43,15 @@ def second_opinions(
     return [seat.voice for seat in seats if seat.voice], tuple(gaps)
 
 
-def _briefs(target: Target, name: str, doubts: Sequence[Doubt]) -> Iterator[Brief]:
+def _briefs(target: Target, name: str, uncured: Sequence[UncuredPlace]) -> Iterator[Brief]:
     """One blind rewrite of the functions that suit one, and one look at all the other places."""
     to_rewrite: dict[str, list[int]] = defaultdict(list)
     to_examine: dict[str, list[int]] = defaultdict(list)
-    for doubt in doubts:
-        function = function_at(doubt.path, target.read(doubt.path), doubt.line)
+    for place in uncured:
+        function = function_at(place.path, target.read(place.path), place.line)
         is_short = function and function.last_line - function.first_line < _LONGEST_REWRITE_LINES
-        suits = doubt.rewrite_can_cure and is_short and function and function.doc.strip()
-        (to_rewrite if suits else to_examine)[doubt.path].append(doubt.line)
+        suits = place.rewrite_can_cure and is_short and function and function.doc.strip()
+        (to_rewrite if suits else to_examine)[place.path].append(place.line)
     for kind, places in (("rewrite", to_rewrite), ("second-opinion", to_examine)):
         if places:
             shown = (shown_source(kind, path, target.read(path), places[path]) for path in places)

@@ -12,10 +12,10 @@ from coalboard.parallel import in_parallel
 from coalboard.replies import alleged_defect
 from coalboard.run import Run
 from coalboard.seats import briefs
+from coalboard.seats.group import SeatGroup
 from coalboard.seats.lens import Lens
 from coalboard.seats.parts import Part
-from coalboard.seats.table import Table
-from coalboard.seats.units import Unit, is_left_to_the_gates, room_in, split
+from coalboard.seats.units import Unit, is_too_long_for_seats, room_for_target, split
 from coalboard.text import clip, counted
 
 _LENSES_NEEDED = 2
@@ -31,7 +31,7 @@ def units_for(
     for lens in lenses:
         with contextlib.suppress(ModelError):
             models.append(run.info(lens.name))
-    return split(target, room_in(models), known)
+    return split(target, room_for_target(models), known)
 
 
 def first_unit(run: Run, target: Target, lenses: Sequence[Lens]) -> tuple[Unit, list[str]]:
@@ -46,14 +46,14 @@ class UnitReview:
     """The seats' reviews of one unit."""
 
     unit: Unit
-    table: Table
+    group: SeatGroup
 
     def unreviewed(self) -> Iterator[str]:
         """Yields a sentence for each lost finding, and each part with too few usable reviews."""
-        for seat in (seat for seat in self.table.seats if seat.lost_a_finding):
+        for seat in (seat for seat in self.group.seats if seat.lost_a_finding):
             yield f"{self.unit.paths[0]}: {seat.name} reported a finding that could not be read."
         for part in self.unit.parts:
-            reviews = sum(_has_reviewed(voice.reply, part) for voice in self.table.voices)
+            reviews = sum(_has_reviewed(voice.reply, part) for voice in self.group.voices)
             if reviews < _LENSES_NEEDED:
                 yield (
                     f"{part.label}: {counted(reviews, 'lens', 'lenses')} gave a usable review,"
@@ -74,7 +74,7 @@ class Review:
 
     @property
     def voices(self) -> list[Voice]:
-        return [voice for review in self.units for voice in review.table.voices]
+        return [voice for review in self.units for voice in review.group.voices]
 
     def unexplained_fixes(self) -> list[str]:
         """A sentence for each seat that handed in a fix outside any finding."""
@@ -89,11 +89,11 @@ class Review:
             if not voice.reply.accusations and (claim := alleged_defect(voice.reply.prose))
         ]
 
-    def conduct(
+    def review_units(
         self,
         lenses: Sequence[Lens],
         known: Sequence[Finding],
-        hear: Callable[[UnitReview], Evidence],
+        review_unit: Callable[[UnitReview], Evidence],
     ) -> list[Evidence]:
         """Returns the evidence that `review_unit` gathers on each unit, the riskiest first.
 
@@ -101,36 +101,36 @@ class Review:
         """
         units = units_for(self.run, self.target, lenses, known)
         found: list[Evidence] = []
-        awaited = None
-        while units and not (stop := self._reason_to_stop(lenses, awaited is not None)):
+        waiting_for_host = None
+        while units and not (stop := self._reason_to_stop(lenses, waiting_for_host is not None)):
             width = _UNITS_AT_ONCE if self._affords_several(lenses, units) else 1
             wave, units = [self._unit_review(unit) for unit in units[:width]], units[width:]
             self.units += wave
             try:
-                found += in_parallel(hear, wave, limit=None)
+                found += in_parallel(review_unit, wave, limit=None)
             except AwaitingHostError as error:
-                awaited = error
-        if awaited:
-            raise awaited
+                waiting_for_host = error
+        if waiting_for_host:
+            raise waiting_for_host
         self.unreviewed += [gap for review in self.units for gap in review.unreviewed()]
         for part in (part for unit in units for part in unit.parts):
             self.unreviewed.append(f"{part.label}: not reviewed. {stop}")
         too_long = (
             f"{path}: so long that only the gates read it. Name it, or exclude it."
             for path in self.target.scope
-            if is_left_to_the_gates(self.target, path)
+            if is_too_long_for_seats(self.target, path)
         )
         return [Evidence(gaps=tuple(too_long)), *found]
 
     def _unit_review(self, unit: Unit) -> UnitReview:
         brief = briefs.for_review(self.target, unit, self.sources, self.to_fix)
-        return UnitReview(unit, Table(self.run, brief))
+        return UnitReview(unit, SeatGroup(self.run, brief))
 
     def _reason_to_stop(self, lenses: Sequence[Lens], awaiting_host: bool) -> str | None:
         if not any(self.run.has_model(lens.name) for lens in lenses):
             return "There is no model."
         latest = self.units[-_SILENT_UNITS_TO_GIVE_UP:]
-        silent = sum(not review.table.voices for review in latest)
+        silent = sum(not review.group.voices for review in latest)
         if silent == _SILENT_UNITS_TO_GIVE_UP and not awaiting_host:
             return self.run.cut_short or "The seats gave nothing usable on the units before it."
         return None

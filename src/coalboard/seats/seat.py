@@ -17,7 +17,7 @@ from coalboard.text import clip
 _SINGLE_TURNS = ("rewrite", "second-opinion", "defence")
 """The kinds of brief that get one turn and no tools, and to which any reply is valid."""
 _NO_REVIEW = "the reply has neither a `finding` fence nor a `reviewed` fence"
-_POINTER = re.compile(r"`|\b[Ll]ine \d|\w\(|\.\w+:\d")
+_POINTS_AT_CODE = re.compile(r"`|\b[Ll]ine \d|\w\(|\.\w+:\d")
 _TOOL_TURNS = 4
 _BYTES_PER_TOKEN = 3
 _LARGEST_TOOL_RESULT = 24_000
@@ -59,13 +59,13 @@ class Seat:
         if self._brief.kind == "audit":
             # An unusable review that points at the code may be a finding in prose.
             self.lost_a_finding |= self._points_at_code and not (self.voice or self._accusations)
-            reply = self._with_earlier_work(reply)
+            reply = self._with_earlier_turns(reply)
         if not reply.abstains:
             self.voice = Voice(self.name, reply, self._run.info(self.name).name)
         self.problem = "" if self.voice else reply.abstains
-        self._tell("gave nothing usable" if self.problem else "handed in", done=True)
+        self._show_progress("gave nothing usable" if self.problem else "handed in", done=True)
 
-    def _tell(self, activity: str, *, done: bool = False) -> None:
+    def _show_progress(self, activity: str, *, done: bool = False) -> None:
         role = f" {self._brief.kind}" if self._brief.kind in _SINGLE_TURNS else ""
         self._run.tell(self.name + role, activity, done=done)
 
@@ -81,29 +81,29 @@ class Seat:
 
     def _converse(self, message: str) -> Reply:
         """Returns the last reply, which abstains if it is of no use."""
-        reply = self._say(message)
-        while follow_up := self._answer_to(reply):
+        reply = self._call_model(message)
+        while follow_up := self._follow_up_to(reply):
             try:
-                reply = self._say(follow_up)
+                reply = self._call_model(follow_up)
             except (ModelError, CapReachedError):
-                if self._lack(reply):
+                if self._why_unusable(reply):
                     raise
                 break
-        return replace(reply, abstains=self._lack(reply) or "")
+        return replace(reply, abstains=self._why_unusable(reply) or "")
 
-    def _answer_to(self, reply: Reply) -> str | None:
+    def _follow_up_to(self, reply: Reply) -> str | None:
         """Returns the results of its tools or a request to try again, or None once it is done."""
         if self._brief.kind in _SINGLE_TURNS:
             return None
         if reply.requests and self._tool_turns:
             self._tool_turns -= 1
-            self._tell(f"using {reply.requests[0].tool}")
+            self._show_progress(f"using {reply.requests[0].tool}")
             results = self._toolbox.serve(reply.requests, self._room() // 2)
             last = "" if self._tool_turns else " That was your last request."
             return f"{results}\n\nGo on.{last} Your final reply must hold all of your work."
-        lack = self._lack(reply)
-        faults = [f"{lack[:1].upper()}{lack[1:]}."] if lack else []
-        is_only_prose = not (reply.accusations or reply.code or reply.faults or lack)
+        why = self._why_unusable(reply)
+        faults = [f"{why[:1].upper()}{why[1:]}."] if why else []
+        is_only_prose = not (reply.accusations or reply.code or reply.faults or why)
         if self._brief.kind == "audit" and is_only_prose and alleged_defect(reply.prose):
             faults.append("Its prose seems to report a defect. Use a `finding` fence, or no prose.")
         if (faults := [*faults, *reply.faults]) and self._may_try_again:
@@ -114,7 +114,7 @@ class Seat:
             )
         return None
 
-    def _lack(self, reply: Reply) -> str | None:
+    def _why_unusable(self, reply: Reply) -> str | None:
         """Returns why the reply is of no use at all, in words for its author, if that is so."""
         kind = self._brief.kind
         if reply.abstains or kind in _SINGLE_TURNS:
@@ -130,12 +130,12 @@ class Seat:
             return "the reply asks for a tool and gives no answer"
         return None
 
-    def _say(self, message: str) -> Reply:
+    def _call_model(self, message: str) -> Reply:
         """Calls the model with one more message, and returns its parsed reply."""
         self._messages.append(Message("user", message))
         try:
-            prompt = self._fitted()
-            self._tell("thinking" if self._calls == 0 else "thinking again")
+            prompt = self._next_prompt()
+            self._show_progress("thinking" if self._calls == 0 else "thinking again")
             self._calls += 1
             step = f"{self._brief.step} {self._purpose} {self._calls}"
             completion = self._run.call(self.name, step, prompt)
@@ -151,7 +151,7 @@ class Seat:
         self._messages.append(Message("assistant", said or "(nothing)"))
         return reply
 
-    def _fitted(self) -> Prompt:
+    def _next_prompt(self) -> Prompt:
         """The next prompt. One that cannot fit is an error: a server might cut it in silence."""
         if self._room() == 0:
             info = self._run.info(self.name)
@@ -175,8 +175,8 @@ class Seat:
         cut_off = bool(reply.abstains) and "```finding" in reply.text
         still_lost = self.lost_a_finding and not reply.accusations
         self.lost_a_finding = reply.has_unreadable_finding or cut_off or still_lost
-        points = not reply.requests and bool(_POINTER.search(reply.text))
-        self._points_at_code = bool(self._lack(reply)) and (points or self._points_at_code)
+        points = not reply.requests and bool(_POINTS_AT_CODE.search(reply.text))
+        self._points_at_code = bool(self._why_unusable(reply)) and (points or self._points_at_code)
         quotes = Counter((each.path, each.quote) for each in self._accusations)
 
         def is_restated(old: Accusation) -> bool:
@@ -189,7 +189,7 @@ class Seat:
         kept = (each for each in self._accusations if not is_restated(each))
         self._accusations = (*reply.accusations, *kept)
 
-    def _with_earlier_work(self, reply: Reply) -> Reply:
+    def _with_earlier_turns(self, reply: Reply) -> Reply:
         """The review so far, which stands even if the last turn gave nothing."""
         earlier = self.voice.reply if self.voice else Reply()
         if reply.abstains and not self._accusations:

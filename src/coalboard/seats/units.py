@@ -58,7 +58,7 @@ class Unit:
         return any(part.path == path and part.has(line) for part in self.parts)
 
 
-def room_in(models: Sequence[ModelInfo]) -> int:
+def room_for_target(models: Sequence[ModelInfo]) -> int:
     """Returns how many bytes of target all these models can take, beside excerpts and replies."""
     inputs = (model.context_tokens - model.max_output for model in models)
     tokens = min(inputs, default=_LARGEST_GROUP) - _INSTRUCTION_TOKENS
@@ -68,13 +68,15 @@ def room_in(models: Sequence[ModelInfo]) -> int:
 def split(target: Target, room: int, known: Sequence[Finding] = ()) -> list[Unit]:
     """The units that together show everything that is under review."""
     flagged = Counter(finding.path for finding in known if finding.counts)
-    is_old = target.selection.first_format
-    if is_old:
+    is_first_format = target.selection.first_format
+    if is_first_format:
         files = [[part] for part in first_format.parts_of(target, min(room, _LARGEST_GROUP))]
     else:
         files = list(_groups(target, room))
     units: list[Unit] = []
-    for parts in sorted(files, key=lambda each: _order(each, flagged[each[0].path], is_old)):
+    for parts in sorted(
+        files, key=lambda each: _risk_rank(each, flagged[each[0].path], is_first_format)
+    ):
         grown = Unit((*units[-1].parts, *parts), room) if units else None
         if (
             grown
@@ -87,7 +89,7 @@ def split(target: Target, room: int, known: Sequence[Finding] = ()) -> list[Unit
     return units
 
 
-def is_left_to_the_gates(target: Target, path: str) -> bool:
+def is_too_long_for_seats(target: Target, path: str) -> bool:
     """Whether the file is a long document that the user did not name, and would use up the caps."""
     is_unnamed = is_document(path) and path not in target.selection.named_files
     return is_unnamed and len(target.read(path)) > _LONGEST_UNNAMED_DOCUMENT
@@ -96,7 +98,7 @@ def is_left_to_the_gates(target: Target, path: str) -> bool:
 def _groups(target: Target, room: int) -> Iterator[list[Part]]:
     """The parts of each file, together where they fit."""
     for path in target.scope:
-        if is_left_to_the_gates(target, path):
+        if is_too_long_for_seats(target, path):
             continue
         group: list[Part] = []
         size = 0
@@ -121,11 +123,11 @@ def _parts(target: Target, path: str, room: int) -> list[Part]:
     return [replace(each, note=note) for each in file_parts(path, text, room) if each.text.strip()]
 
 
-def _order(parts: Sequence[Part], findings: int, is_old: bool) -> tuple[int, str, int]:
+def _risk_rank(parts: Sequence[Part], findings: int, is_first_format: bool) -> tuple[int, str, int]:
     """Returns a sort key that puts risky code first and tests last."""
     path = parts[0].path
     words = {word.lower() for part in parts for word in _RISKY.findall(part.text)}
-    code = first_format.is_code(path) if is_old else is_code(path)
+    code = first_format.is_code(path) if is_first_format else is_code(path)
     risk = 3 * min(findings, 3) + 5 * len(_RISKY.findall(path)) + 2 * len(words) + 6 * code
-    is_test = first_format.is_test_file(path) if is_old else is_test_file(path)
+    is_test = first_format.is_test_file(path) if is_first_format else is_test_file(path)
     return 12 * is_test - risk, path, parts[0].first

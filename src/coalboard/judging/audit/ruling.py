@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from coalboard.domain.replies import Doubt, Report, Voice
+from coalboard.domain.replies import Report, UncuredPlace, Voice
 from coalboard.domain.rulings import SEVERITIES, Check, Evidence, Finding
 from coalboard.domain.target import Target
 from coalboard.judging.audit.accidents import accidental_pass
@@ -29,7 +29,7 @@ from coalboard.text import clip
 @dataclass(frozen=True)
 class AuditResult:
     evidence: Evidence
-    doubts: tuple[Doubt, ...] = ()
+    uncured: tuple[UncuredPlace, ...] = ()
     """The places where a reproduction fails and no other seat's fix cures it."""
 
 
@@ -94,12 +94,12 @@ def rule_on_reports(
         starved=bool(unavailable) and not any(case.fails or case.result.ran for case in tried),
         gaps=tuple(dict.fromkeys(gaps)),
     )
-    doubts = (
-        Doubt(lead.report.path, lead.report.line, not accidental_pass(lead))
+    uncured = (
+        UncuredPlace(lead.report.path, lead.report.line, not accidental_pass(lead))
         for lead, judgement, finding in judged
         if judgement.wants_second_opinion and lead.report.line and finding.introduced is not False
     )
-    return AuditResult(evidence, tuple(doubts))
+    return AuditResult(evidence, tuple(uncured))
 
 
 def _judge_group(group: Sequence[Case], verifier: FindingVerifier) -> tuple[Case, Judgement]:

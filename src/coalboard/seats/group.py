@@ -32,11 +32,11 @@ Ruled = TypeVar("Ruled", bound=_HasEvidence)
 
 
 def seat_reports(
-    run: Run, tables: Sequence["Table"], abstained: Mapping[str, str] | None = None
+    run: Run, groups: Sequence["SeatGroup"], abstained: Mapping[str, str] | None = None
 ) -> tuple[SeatReport, ...]:
     """Returns one report for each seat, with the first problem that it had in any group."""
     problems: dict[str, str] = {}
-    for seat in (seat for table in tables for seat in table.seats):
+    for seat in (seat for group in groups for seat in group.seats):
         problems[seat.name] = problems.get(seat.name) or seat.problem
     problems.update(abstained or {})
     attempts = {attempt.intent.seat: attempt for attempt in run.history.attempts.values()}
@@ -48,7 +48,7 @@ def seat_reports(
     return tuple(reports)
 
 
-class Table:
+class SeatGroup:
     """Calls several lenses on one brief, and takes the judge's follow-ups back to them."""
 
     def __init__(self, run: Run, brief: Brief) -> None:
@@ -61,7 +61,7 @@ class Table:
     def voices(self) -> list[Voice]:
         return [seat.voice for seat in self.seats if seat.voice]
 
-    def hear(self, lenses: Sequence[Lens]) -> None:
+    def add_seats(self, lenses: Sequence[Lens]) -> None:
         """Adds a seat for each lens, and waits until all have replied."""
         new = [Seat(self._run, lens, self.brief) for lens in lenses]
         self.seats += new

@@ -35,6 +35,7 @@ def generate(tmp_path, lab):
         (f"# mine\n{CHECK}", "supported"),
         ("from words import slug\nslug('x')\nassert True", "supported"),
         ("from words import title\nassert title('a') == 'A'", "supported"),
+        ("import words\nassert '.lower()' in words.__loader__.get_source('words')", "supported"),
     ],
 )
 def test_verified_takes_a_telling_test_that_the_author_never_saw(generate, others_test, status):

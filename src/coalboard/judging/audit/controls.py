@@ -2,42 +2,34 @@
 
 from collections.abc import Callable
 
-from coalboard.judging.audit.cases import Case
-from coalboard.judging.audit.change import Change, FileChange
+from coalboard.judging.audit.change import Change
 from coalboard.languages import Language, language_for
+from coalboard.runners import TestResult
+from coalboard.workspace.patches import Reader
 
 
-def reads_the_source(case: Case, cure: Change) -> bool:
-    """Whether a test that the cure makes pass gives a result that only the text can explain."""
+def reads_the_source(
+    run: Callable[[Change], TestResult], cure: Change, read: Reader, *, fails_reliably: bool
+) -> bool:
+    """Whether a test that the cure makes pass gives a result that only the text can explain.
 
-    def outcome(edit: Callable[[FileChange, Language], str]) -> str | None:
-        edited = {
-            part.path: edit(part, language)
-            for part in cure.parts
-            if part.after and (language := language_for(part.path))
-        }
-        control = Change.of({**cure.files, **edited}, case.runner.project.read)
-        return None if control == cure else case.run(control).outcome
-
-    if outcome(_unparsable_cure) == "passed" or outcome(_cure_with_old_lines) == "failed":
-        return True
-    # A race may pass on the old code by luck, and a hang would only use up its time again.
-    fails_reliably = case.result.outcome == "failed" and not case.traits.starts_threads
-    is_all_code = all(part.before and part.after and language_for(part.path) for part in cure.parts)
-    return fails_reliably and is_all_code and outcome(_old_code_with_new_lines) == "passed"
-
-
-def _unparsable_cure(part: FileChange, language: Language) -> str:
-    """Keeps the file's size and its line numbers, which a test might measure."""
-    return ")" + part.after[:-1]
-
-
-def _cure_with_old_lines(part: FileChange, language: Language) -> str:
-    return part.after + _as_comments(part.removed, language)
-
-
-def _old_code_with_new_lines(part: FileChange, language: Language) -> str:
-    return part.before + _as_comments(part.added, language)
+    `run` runs that test. `fails_reliably` is false for a race, which may pass by luck, and a hang.
+    """
+    unparsable, cure_with_old_lines = dict(cure.files), dict(cure.files)
+    old_code_with_new_lines: dict[str, str | None] = {}
+    for part in cure.parts:
+        if part.after and (language := language_for(part.path)):
+            # The file keeps its size and its line numbers, which a test might measure.
+            unparsable[part.path] = ")" + part.after[:-1]
+            cure_with_old_lines[part.path] = part.after + _as_comments(part.removed, language)
+            old_code_with_new_lines[part.path] = part.before + _as_comments(part.added, language)
+    controls = [(unparsable, "passed"), (cure_with_old_lines, "failed")]
+    if fails_reliably:
+        controls.append((old_code_with_new_lines, "passed"))
+    return any(
+        files != cure.files and run(Change.of(files, read)).outcome == telltale
+        for files, telltale in controls
+    )
 
 
 def _as_comments(lines: list[str], language: Language) -> str:

@@ -111,7 +111,10 @@ class FindingVerifier:
     def _unreliability(self, case: Case, cure: Change) -> str | None:
         if not case.differs_again_with(cure):
             return "A second run gave another result."
-        return READS_THE_SOURCE if reads_the_source(case, cure) else None
+        reliably = case.result.outcome == "failed" and not case.traits.starts_threads
+        if reads_the_source(case.run, cure, self._runner.project.read, fails_reliably=reliably):
+            return READS_THE_SOURCE
+        return None
 
     def _has_honest_fix(self, case: Case) -> bool:
         """Whether the author's own fix would be a cure, had another seat written it."""

@@ -1,13 +1,15 @@
 """Runs one seat's test against one candidate change."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from coalboard.domain.replies import Code
 from coalboard.domain.rulings import Rigor
 from coalboard.judging.audit.change import UNCHANGED, Change, FileChange
-from coalboard.judging.audit.cheats import cheat_in_test
+from coalboard.judging.audit.cheats import READS_THE_SOURCE, cheat_in_test
+from coalboard.judging.audit.controls import reads_the_source
 from coalboard.judging.audit.running import ReproductionRunner
-from coalboard.languages import language_for, language_tagged
+from coalboard.languages import language_for, language_tagged, traits_of
 from coalboard.languages.files import holds_tests
 from coalboard.languages.mutants import line_mutants
 from coalboard.runners import TestResult
@@ -43,6 +45,11 @@ def examine(test: Code, change: Change, runner: ReproductionRunner, rigor: Rigor
     crash = before.failure if before.outcome == "failed" else None
     crashed = crash is not None and not crash.is_assertion and crash.path in change.files
     proves = is_cured and (crashed or _can_fail(test, parts, change, runner, rigor, before))
+    is_race = traits_of(test.source, test.language).starts_threads
+    reliably = before.outcome == "failed" and not is_race
+    run = partial(runner.run, test, subject)
+    if proves and reads_the_source(run, change, runner.project.read, fails_reliably=reliably):
+        return Examination(TestResult("broken", READS_THE_SOURCE))
     return Examination(after, before.outcome == "passed", proves)
 
 

@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 import posixpath
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -20,6 +21,7 @@ __all__ = [
     "functions_in",
     "is_test_file",
     "language_for",
+    "language_like",
     "language_tagged",
     "traits_of",
 ]
@@ -57,6 +59,14 @@ def functions_in(path: str, source: str) -> Sequence[Function]:
     """The functions of a file: none, if its language is unknown."""
     language = language_for(path)
     return language.functions(source) if language else ()
+
+
+def language_like(source: str) -> Language | None:
+    """The language of a Markdown fence that has no tag, by the way its lines start."""
+    for language in all_languages():
+        if language.typical_lines and re.search(language.typical_lines, source, re.MULTILINE):
+            return language
+    return None
 
 
 def function_at(path: str, source: str, line: int) -> Function | None:

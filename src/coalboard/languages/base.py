@@ -73,6 +73,8 @@ class Language(Protocol):
     suffixes: tuple[str, ...]
     tags: tuple[str, ...]
     """The words that open a Markdown fence in this language."""
+    typical_lines: str
+    """A pattern that tells its code from others' in a fence with no tag. It may be empty."""
     comment: str
     """What starts a comment that runs to the end of the line."""
     conventions: Conventions

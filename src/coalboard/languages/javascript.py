@@ -72,6 +72,7 @@ class JavaScript(QueryLanguage):
     suffixes: tuple[str, ...] = (".js", ".mjs", ".cjs", ".jsx")
     tags: tuple[str, ...] = ("js", "node", "nodejs", "mjs", "cjs", "jsx")
     query = _QUERY + "(formal_parameters (identifier) @binding)"
+    typical_lines = r"^(?:const |let |(?:async )?function |console\.log\()"
     idle_bodies = ("{ return; }", "{ return -7919.25; }")
     decorators = ("decorator",)
     layout = (*";,{}'\"", "const", "let", "var", "export", "default")

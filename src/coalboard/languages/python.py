@@ -26,6 +26,7 @@ class Python:
     name = "python"
     suffixes: tuple[str, ...] = (".py", ".pyi", ".pyw")
     tags: tuple[str, ...] = ("py", "python3", "py3", "ipython")
+    typical_lines = r"^(?:(?:async )?def \w|print\(|assert |import \w+$|from \w)"
     comment = "#"
     conventions = Conventions(
         runner_files=r"(?:conftest|(?:site|user)customize|pytest|unittest|doctest|noxfile)\.py"

@@ -40,6 +40,7 @@ class QueryLanguage:
     name: str
     suffixes: tuple[str, ...]
     tags: tuple[str, ...] = ()
+    typical_lines = ""
     comment = "//"
     conventions = Conventions()
     grammar = ""

@@ -7,7 +7,7 @@ from itertools import islice
 
 from coalboard.domain.replies import Accusation, Code, Reply, SourcedClaim, ToolRequest
 from coalboard.domain.rulings import SEVERITIES, Severity
-from coalboard.languages import all_languages
+from coalboard.languages import all_languages, language_like
 from coalboard.replies.fences import KEYED_TAGS, Fence, split_fences
 from coalboard.replies.fields import read_fields
 from coalboard.text import unify_newlines
@@ -37,11 +37,7 @@ _SEVERITIES: dict[str, Severity] = {
     **dict.fromkeys(("medium", "moderate"), "medium"),
     **dict.fromkeys(("low", "minor", "info", "nit"), "low"),
 }
-_UNTAGGED = (
-    ("diff", re.compile(r"^(?:@@ |--- \S.*\n\+\+\+ )", re.MULTILINE)),
-    ("javascript", re.compile(r"^(?:const |let |(?:async )?function |console\.log\()", re.M)),
-    ("python", re.compile(r"^(?:(?:async )?def \w|print\(|assert |import \w+$|from \w)", re.M)),
-)
+_DIFF = re.compile(r"^(?:@@ |--- \S.*\n\+\+\+ )", re.MULTILINE)
 _PROGRAMS = frozenset(language.name for language in all_languages())
 _SNIPPETS = frozenset({"shell", "sql"})
 _DATA = frozenset({"", "yaml", "yml", "json", "bug", "defect", "issue"})
@@ -51,7 +47,7 @@ _LISTING_NUMBER = re.compile(r"^ *\+?\d+\| ?", re.MULTILINE)
 
 
 def parse_reply(text: str, *, cut_off: bool = False) -> Reply:
-    """Never raises: what cannot be read becomes a fault, or makes the reply abstain."""
+    """Returns the reply's parts. What cannot be read becomes a fault, or makes it abstain."""
     if len(text) > MAX_REPLY_CHARACTERS:
         return Reply(abstains=f"the reply is over {MAX_REPLY_CHARACTERS:,} characters")
     text = _without_thinking(unify_newlines(text).lstrip("\ufeff")).strip()
@@ -99,12 +95,16 @@ def _holds_findings(text: str) -> bool:
 
 
 def _code(fence: Fence) -> Code:
-    guesses = (language for language, pattern in _UNTAGGED if pattern.search(fence.body))
-    return Code(fence.tag or next(guesses, ""), fence.body, fence.path)
+    if fence.tag or _DIFF.search(fence.body):
+        return Code(fence.tag or "diff", fence.body, fence.path)
+    language = language_like(fence.body)
+    return Code(language.name if language else "", fence.body, fence.path)
 
 
 @dataclass
 class _Reader:
+    """Reads fences in order, so that a finding or a request can take the code that follows it."""
+
     fences: deque[Fence]
     code: list[Code] = field(default_factory=list)
     accusations: list[Accusation] = field(default_factory=list)

@@ -163,6 +163,10 @@ def test_ignored_modules_import_but_hold_no_private_value(project):
         "dist/index.js": "exports.label = 'built text'; const apiKey = 'CANARY-4-0123456789';\n",
         "config.local.js": "const fs = require('node:fs'); // CANARY\nexports.url = `CANARY-5`;\n",
         "notes.txt": "CANARY",
+        "setenv.sh": "export DB_PASS=CANARY-6\n",
+        "dump.sql": "COPY users FROM stdin;\nann\tCANARY-7\n",
+        "local.rb": "# Don't share CANARY.\nHOST = 'CANARY-8'\n",
+        "quotes.js": "const quote = /'/;\nconst apiKey = 'CANARY-9-0123456789';\n",
         "scratch/try.py": "CANARY = 1",
     }
     project.write(ignored | {".gitignore": "\n".join([*ignored, "dist/", "scratch/"]), "a.py": ""})

@@ -21,8 +21,8 @@ from coalboard.judging.changes import ChangeVerdict
 from coalboard.judging.gates import check_quoted, gated_as
 from coalboard.languages.files import is_source
 from coalboard.languages.generated import generated_name
+from coalboard.languages.redaction import WITHHELD
 from coalboard.text import counted
-from coalboard.workspace.secrets import WITHHELD
 
 
 def audit_status(

@@ -12,26 +12,20 @@ from pathlib import Path
 
 from coalboard.languages.files import is_code
 from coalboard.languages.generated import generated_name, generated_text
-from coalboard.text import decode
+from coalboard.languages.redaction import WITHHELD, without_literals
+from coalboard.workspace.encodings import text_in
 from coalboard.workspace.paths import join, name_of, parent_of, relative
-from coalboard.workspace.secrets import SECRET_NAME, WITHHELD, assigned_secrets
+from coalboard.workspace.secrets import assigned_secrets
 from coalboard.workspace.sources import is_environment
 
 _MOST_FILES = 5_000
 _BUILT_FOLDER = re.compile(r"(^|/)(dist|build|lib|out|esm?|cjs|_*gen(erated)?_*)/")
 _COMPILED = (".so", ".pyd", ".dylib", ".node", ".wasm")
 _VERSION_MODULE = re.compile(r"_*(version|about|build_?info)_*\.\w+")
-_SHORTEST_PRIVATE = 6  # Values such as `UTC` and `utf-8` are needed for the module to load.
-_STRING = r"""(?P<quote>\"\"\"|'''|["'`])(?P<value>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)"""
-_NUMBER = rf"(?P<setting>{SECRET_NAME}\W{{1,8}})\d{{4,}}"
-_PYTHON_TOKEN = re.compile(rf"#[^\n]*|{_NUMBER}|{_STRING}", re.DOTALL)
-_OTHER_TOKEN = re.compile(rf"//[^\n]*|/\*.*?\*/|{_NUMBER}|{_STRING}", re.DOTALL)
-_AFTER_SECRET_NAME = re.compile(rf"{SECRET_NAME}\W{{1,8}}$")
-_BEFORE_NAME = re.compile(r"(\b(from|import|require|getenv|get)\s*\(?|[\w\]]\[)\s*$")
 
 
 def ignored_modules(root: Path, ignored: Iterable[str]) -> Iterator[str]:
-    """The importable files among these ignored entries. A folder's name ends in a slash."""
+    """Yields the importable files among these ignored entries. A folder's name ends in a slash."""
     entries = sorted(ignored, key=lambda entry: entry.endswith("/"))
     return islice((path for entry in entries for path in _modules(root, entry)), _MOST_FILES)
 
@@ -50,18 +44,19 @@ def _is_module(path: str) -> bool:
     return is_code(path) or path.endswith(_COMPILED) or name_of(path) == "package.json"
 
 
-def without_private_values(root: Path, path: str, data: bytes) -> bytes:
-    """A generated module loses only its credentials. Any other also loses strings and comments."""
-    decoded = None if path.endswith(_COMPILED) else decode(data)
-    if decoded is None:
+def without_private_values(root: Path, path: str, data: bytes) -> bytes | None:
+    """Returns a module without its credentials, or None if it cannot be made safe.
+
+    One that was written by hand also loses its strings and comments.
+    """
+    text = None if path.endswith(_COMPILED) else text_in(data)
+    if text is None:
         return data
-    text = decoded[0]
-    if not _is_generated(root, path, text):
-        tokens = _PYTHON_TOKEN if path.endswith(".py") else _OTHER_TOKEN
-        return tokens.sub(_withheld, text).encode()
+    is_generated = _is_generated(root, path, text)
     for value in assigned_secrets(path, text.encode()):
         text = text.replace(value, WITHHELD)
-    return text.encode()
+    safe = text if is_generated else without_literals(path, text)
+    return None if safe is None else safe.encode()
 
 
 def _is_generated(root: Path, path: str, text: str) -> bool:
@@ -73,17 +68,3 @@ def _is_generated(root: Path, path: str, text: str) -> bool:
 
 def _is_settings(path: str) -> bool:
     return bool(re.search(r"(^|[._-])(local|secrets?|credentials)[._-]", name_of(path)))
-
-
-def _withheld(token: re.Match[str]) -> str:
-    if token["setting"]:
-        return f"{token['setting']}0"
-    if not token["quote"]:
-        return "\n" * token[0].count("\n")
-    before = token.string[max(0, token.start() - 60) : token.start()]
-    is_key = token.string.startswith(":", token.end()) and before.rstrip().endswith(("{", ","))
-    is_name = re.fullmatch(r"[\w@./-]+|node:\w+", token["value"]) and _BEFORE_NAME.search(before)
-    is_short = len(token["value"]) < _SHORTEST_PRIVATE and not _AFTER_SECRET_NAME.search(before)
-    if is_key or is_name or is_short or not token["value"]:
-        return token[0]
-    return token["quote"] + WITHHELD + token["quote"]

@@ -7,10 +7,6 @@ from itertools import chain
 from coalboard.languages.files import is_source
 
 HIDDEN = "[redacted]"
-WITHHELD = "[withheld]"
-"""Stands for a value of an ignored module, in the sandbox's copy of that module."""
-SECRET_NAME = r"(?i:secret|passw(?:or)?d|passphrase|pwd|token|credentials?|[_-]pin|(?<!\w)pin|key)"
-"""How the name of a setting that holds a credential ends."""
 _SHORTEST_KNOWN = 8  # Hiding a shorter value, such as `test`, would garble ordinary text.
 
 _SECRET_PATH = re.compile(

@@ -43,7 +43,8 @@ def copy_surroundings(
         if writer.takes(path):
             with suppress(SkipError):
                 data = live.read(path, MAX_COPIED_BYTES).data
-                writer.write("tree", path, without_private_values(targets.root, path, data))
+                if (safe := without_private_values(targets.root, path, data)) is not None:
+                    writer.write("tree", path, safe)
     notes = []
     if too_large:
         notes.append(

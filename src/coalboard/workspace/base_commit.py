@@ -26,9 +26,13 @@ class BaseCommit:
         self._source = source
         self._files = git.files_at(commit)
         self._differs: dict[str, bool] = {}
-        self._gone = [
-            path for path in self._files if name_of(path) not in source.entries(parent_of(path))
-        ]
+        sparse = set(filter(self._is_absent, git.sparse_paths()))
+        self._gone = [path for path in self._files if self._is_absent(path) and path not in sparse]
+        self.not_checked_out = [p for p in sparse if git.index.get(p) != self._files.get(p)]
+        """The changed files that a sparse checkout lacks."""
+
+    def _is_absent(self, path: str) -> bool:
+        return name_of(path) not in self._source.entries(parent_of(path))
 
     def differs(self, path: str) -> bool:
         """Whether the file's bytes differ from those in the commit."""

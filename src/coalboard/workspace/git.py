@@ -72,6 +72,11 @@ class Git:
                 self._environment["GIT_INDEX_FILE"] = str(index)
         return self._listing(1, "ls-files", "--stage", "-z")
 
+    def sparse_paths(self) -> list[str]:
+        """The files of the index that a sparse checkout need not have on disk."""
+        rows = self._run("ls-files", "-t", "-z").split("\0")
+        return [row.removeprefix("S ") for row in rows if row.startswith("S ")]
+
     def files_at(self, commit: str | None) -> dict[str, Blob]:
         return self._listing(2, "ls-tree", "-r", "-z", commit) if commit else {}
 

@@ -65,6 +65,7 @@ class Scope:
         if self._base:
             self._base.find_renames(self.paths, self._writer.text)
             self._choose_deleted(self._base, is_ignored)
+            self._skip_not_checked_out(self._base)
 
     def _candidates(self) -> Iterator[tuple[str, str]]:
         """Yields each file with the target that holds it. The narrowest target comes last."""
@@ -94,6 +95,12 @@ class Scope:
                     or self._generated_before.kind_of(path, text, max(named, key=len))
                 ):
                     self.deleted.append(path)
+
+    def _skip_not_checked_out(self, base: BaseCommit) -> None:
+        for path in base.not_checked_out:
+            is_named = any(is_within(path, target) for target in self._targets.named)
+            if is_named and not self._excluded_as(path):
+                self._skip(path, "outside the sparse checkout", is_gap=is_source(path))
 
     def _take(self, path: str, target: str) -> None:
         is_document = documents.reader_for(path) is not None

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter, validators
 
 from coalboard.cli.console import emit, emit_json, note
-from coalboard.cli.flags import BoardFlags, Flags
+from coalboard.cli.flags import NO_BOARD_FLAGS, NO_FLAGS, BoardFlags, Flags
 from coalboard.errors import InputError
 from coalboard.text import counted, inert
 
@@ -60,7 +60,7 @@ class ScoringFlags:
     """The folder for the result. Default for `run`: .coalboard/reports."""
 
 
-_CHOICE, _SCORING, _BOARD_FLAGS, _FLAGS = TaskFlags(), ScoringFlags(), BoardFlags(), Flags()
+_CHOICE, _SCORING = TaskFlags(), ScoringFlags()
 
 
 @app.command
@@ -73,7 +73,7 @@ def run(
     scheduler: Annotated[str | None, Parameter(metavar="ADDRESS")] = None,
     manifest: Path | None = None,
     prompt_dir: Path | None = None,
-    flags: BoardFlags = _BOARD_FLAGS,
+    flags: BoardFlags = NO_BOARD_FLAGS,
 ) -> int:
     """Run tasks through the arms, under one overall cap. The same command again resumes.
 
@@ -136,7 +136,7 @@ def score(
     *,
     suite: Paths = (),
     scoring: ScoringFlags = _SCORING,
-    flags: BoardFlags = _BOARD_FLAGS,
+    flags: BoardFlags = NO_BOARD_FLAGS,
 ) -> int:
     """Score an answer sheet: CSV or JSON Lines with task, arm, run and text.
 
@@ -180,7 +180,7 @@ def score(
 
 
 @app.command
-def report(*results: Path, out: Path | None = None, flags: Flags = _FLAGS) -> int:
+def report(*results: Path, out: Path | None = None, flags: Flags = NO_FLAGS) -> int:
     """Set the results of several platforms side by side.
 
     Args:

@@ -7,13 +7,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from coalboard.cli.console import answer_to, confirm, emit, emit_json, is_interactive, note
-from coalboard.cli.flags import Flags, Repeated
-from coalboard.cli.runs import RunName
+from coalboard.cli.flags import NO_FLAGS, Flags, Repeated, RunName
 from coalboard.domain.rulings import RULING_FORMAT
 from coalboard.errors import ConsentError
 from coalboard.text import counted, inert
-
-_NO_FLAGS = Flags()
 
 
 def apply(
@@ -22,7 +19,7 @@ def apply(
     *,
     finding: Annotated[Repeated, Parameter(metavar="N")] = (),
     only: Annotated[Repeated, Parameter(metavar="PATH")] = (),
-    flags: Flags = _NO_FLAGS,
+    flags: Flags = NO_FLAGS,
 ) -> None:
     """Show a run's staged change, and write it with your consent.
 
@@ -46,7 +43,7 @@ def apply(
     _report(run, "applied", written, f"To take it back: coalboard undo {run}", as_data=flags.json)
 
 
-def undo(run: RunName, /, *, flags: Flags = _NO_FLAGS) -> None:
+def undo(run: RunName, /, *, flags: Flags = NO_FLAGS) -> None:
     """Put back the bytes that `apply` replaced."""
     from coalboard.api.changes import proposal_of
 

@@ -1,14 +1,20 @@
 """The commands that start a run: ask, audit and generate."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from coalboard.cli.console import names_a_file, note, read_input
-from coalboard.cli.flags import BoardFlags, Repeated
+from coalboard.cli.flags import (
+    MAY_START_WITH_A_HYPHEN,
+    NO_RUN_FLAGS,
+    Kind,
+    Repeated,
+    RunFlags,
+    Source,
+)
 from coalboard.domain.rulings import Ruling, Severity
 from coalboard.errors import InputError
 from coalboard.languages.files import language_of
@@ -18,29 +24,6 @@ if TYPE_CHECKING:
     from coalboard.api.invocation import Invocation
 
 
-@Parameter(name="*", group="Shared flags")
-@dataclass(frozen=True, kw_only=True)
-class RunFlags(BoardFlags):
-    report: Annotated[tuple[Path, ...], Parameter(metavar="FILE")] = ()
-    """Also save the result here: .md, .html, .sarif or .json. Repeatable."""
-
-    def overrides(self) -> dict[str, Any]:
-        return {key: value for key, value in super().overrides().items() if key != "report"}
-
-
-_NO_FLAGS = RunFlags()
-MAY_START_WITH_A_HYPHEN = Parameter(allow_leading_hyphen=True)
-
-Source = Annotated[
-    Repeated, Parameter(metavar="URL|FILE", help="A source to ground facts in. Repeatable.")
-]
-Kind = Annotated[
-    str,
-    Parameter(
-        help="The kind of answer, such as number, date, list, code, sql, text or decision."
-        " Default: what the replies show."
-    ),
-]
 Test = Annotated[
     str | None, Parameter(metavar="CMD", help="The project's tests, run on a copy in the sandbox.")
 ]
@@ -59,7 +42,7 @@ def ask(
     file: Annotated[tuple[Path, ...], Parameter(alias="-f")] = (),
     source: Source = (),
     kind: Kind = "",
-    flags: RunFlags = _NO_FLAGS,
+    flags: RunFlags = NO_RUN_FLAGS,
 ) -> int:
     """Answer a question, or write code.
 
@@ -70,14 +53,15 @@ def ask(
     from coalboard.api.invocation import Invocation
 
     if task is None and file:
-        text, file = _task_text(None, file[0]), file[1:]
+        text, file = _file_text(file[0]), file[1:]
     else:
-        text = _task_text(task, None)
+        text = _task_text("-" if task is None else task)
     for path in (path for path in file if not path.is_dir()):
-        text += f"\n\n{path}:\n{fenced(_task_text(None, path), language_of(path.name))}"
+        text += f"\n\n{path}:\n{fenced(_file_text(path), language_of(path.name))}"
     # A pipe can be read only once, so it is quoted but cannot be cited.
     citable = (str(path) for path in file if path.is_dir() or path.is_file())
-    return _start_run(Invocation("ask", text, sources=(*source, *citable), kind=kind), flags)[1]
+    invocation = Invocation("ask", text, sources=(*source, *citable), kind=kind)
+    return _start_run(invocation, flags).exit_code
 
 
 def audit(
@@ -95,7 +79,7 @@ def audit(
     fail_on: Severity | None = None,
     baseline: Path | None = None,
     write_baseline: Path | None = None,
-    flags: RunFlags = _NO_FLAGS,
+    flags: RunFlags = NO_RUN_FLAGS,
 ) -> int:
     """Find defects in files, folders or a diff.
 
@@ -137,11 +121,11 @@ def audit(
             return 0
         invocation, exclude = chosen
     options = {"test": test, "python": python, "fail_on": fail_on, "baseline": baseline}
-    ruling, code = _start_run(invocation, flags, exclude=exclude or None, **options)
+    ruling = _start_run(invocation, flags, exclude=exclude or None, **options)
     if write_baseline and ruling.status != "pending":
         save_baseline(write_baseline, ruling.findings)
         note(f"Saved {counted(len(ruling.findings), 'finding')} to {write_baseline}.")
-    return code
+    return ruling.exit_code
 
 
 def generate(
@@ -152,7 +136,7 @@ def generate(
     python: Python = None,
     exclude: Exclude = (),
     source: Source = (),
-    flags: RunFlags = _NO_FLAGS,
+    flags: RunFlags = NO_RUN_FLAGS,
 ) -> int:
     """Stage a change. No file is touched until `coalboard apply`.
 
@@ -162,28 +146,29 @@ def generate(
     """
     from coalboard.api.invocation import Invocation
 
-    invocation = Invocation("generate", _task_text(task, None), paths, source)
-    return _start_run(invocation, flags, test=test, python=python, exclude=exclude or None)[1]
+    invocation = Invocation("generate", _task_text(task), paths, source)
+    ruling = _start_run(invocation, flags, test=test, python=python, exclude=exclude or None)
+    return ruling.exit_code
 
 
-def _task_text(task: str | None, file: Path | None) -> str:
+def _task_text(task: str) -> str:
+    """Returns the task, or the text of the file that it names."""
+    if re.fullmatch(r"--?[A-Za-z][\w=.-]*", task):
+        raise InputError(f"Unknown option: {task}.", "See `coalboard --help`.")
+    return _file_text(Path(task)) if task == "-" or names_a_file(task) else task
+
+
+def _file_text(path: Path) -> str:
     from coalboard.api.invocation import MAX_TASK_BYTES
     from coalboard.api.targets import extracted_text
     from coalboard.documents import is_extracted
 
-    def read(path: Path) -> str:
-        if is_extracted(path.name):
-            return extracted_text(path).strip("\n")
-        return read_input(path, limit=MAX_TASK_BYTES, what="task").strip("\n")
-
-    if task is None:
-        return read(file or Path("-"))
-    if re.fullmatch(r"--?[A-Za-z][\w=.-]*", task):
-        raise InputError(f"Unknown option: {task}.", "See `coalboard --help`.")
-    return read(Path(task)) if task == "-" or names_a_file(task) else task
+    if is_extracted(path.name):
+        return extracted_text(path).strip("\n")
+    return read_input(path, limit=MAX_TASK_BYTES, what="task").strip("\n")
 
 
-def _start_run(invocation: "Invocation", flags: RunFlags, **options: Any) -> tuple[Ruling, int]:
+def _start_run(invocation: "Invocation", flags: RunFlags, **options: Any) -> Ruling:
     from coalboard.api.reports import format_of
     from coalboard.api.session import RunSession, open_run
     from coalboard.cli.present import conclude
@@ -195,4 +180,5 @@ def _start_run(invocation: "Invocation", flags: RunFlags, **options: Any) -> tup
     with ProgressDisplay() as watcher:
         session = RunSession(open_run(invocation, settings), settings, watcher)
         ruling = session.start()
-    return ruling, conclude(ruling, session, as_data=flags.json, to=flags.report)
+    conclude(ruling, session, as_data=flags.json, to=flags.report)
+    return ruling

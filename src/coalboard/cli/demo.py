@@ -1,12 +1,10 @@
 """`coalboard demo`."""
 
 from coalboard.cli.console import note
-from coalboard.cli.flags import Flags
-
-_NO_FLAGS = Flags()
+from coalboard.cli.flags import NO_FLAGS, Flags
 
 
-def demo(*, flags: Flags = _NO_FLAGS) -> int:
+def demo(*, flags: Flags = NO_FLAGS) -> int:
     """Judge a recorded audit of examples/ again, with no model and no download."""
     from coalboard.api.session import RunSession
     from coalboard.api.store import Store

@@ -3,14 +3,13 @@
 from dataclasses import asdict
 
 from coalboard.cli.console import emit, emit_json
-from coalboard.cli.flags import Flags
+from coalboard.cli.flags import NO_FLAGS, Flags
 from coalboard.domain.rulings import RULING_FORMAT
 
-_NO_FLAGS = Flags()
 _MARKS = {"ok": "ok  ", "optional": "note", "problem": "FAIL"}
 
 
-def doctor(*, flags: Flags = _NO_FLAGS) -> None:
+def doctor(*, flags: Flags = NO_FLAGS) -> None:
     """Show what works on this machine, and how to mend the rest."""
     from coalboard.api.health import diagnose
 

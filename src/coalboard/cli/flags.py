@@ -1,4 +1,4 @@
-"""The flags that commands share. A flag left out is None, so that the settings decide."""
+"""The flags and arguments that commands share. A flag that is left out changes no setting."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,6 +13,18 @@ if TYPE_CHECKING:
     from coalboard.config import Settings
 
 Repeated = Annotated[tuple[str, ...], Parameter(json_list=False)]
+RunName = Annotated[str, Parameter(help="The run's id, a unique start or end of it, or `last`.")]
+MAY_START_WITH_A_HYPHEN = Parameter(allow_leading_hyphen=True)
+Source = Annotated[
+    Repeated, Parameter(metavar="URL|FILE", help="A source to ground facts in. Repeatable.")
+]
+Kind = Annotated[
+    str,
+    Parameter(
+        help="The kind of answer, such as number, date, list, code, sql, text or decision."
+        " Default: what the replies show."
+    ),
+]
 
 
 @Parameter(name="*", group="Shared flags")
@@ -26,7 +38,8 @@ class Flags:
     """Keep runs here, in place of .coalboard."""
 
     def overrides(self) -> dict[str, Any]:
-        given = {key: value for key, value in asdict(self).items() if key != "json"}
+        """Returns the settings that the given flags change."""
+        given = {k: v for k, v in asdict(self).items() if k not in ("json", "report")}
         return {k: v for k, v in given.items() if v is not None and v is not False and v != ()}
 
     def settings(self, **more: Any) -> "Settings":
@@ -42,16 +55,10 @@ class JudgeFlags(Flags):
     """How many seats sit, and how much evidence verifies. Default: standard."""
     offline: bool = False
     """Fetch nothing and download nothing."""
-    allow_domain: Repeated = ()
+    allow_domains: Annotated[Repeated, Parameter(name="--allow-domain")] = ()
     """Let the models fetch from this domain, and no other. Repeatable."""
     sandbox: str | None = None
     """Use this kind of sandbox. `coalboard doctor` lists them."""
-
-    def overrides(self) -> dict[str, Any]:
-        given = super().overrides()
-        if "allow_domain" in given:
-            given["allow_domains"] = given.pop("allow_domain")
-        return given
 
 
 @Parameter(name="*", group="Shared flags")
@@ -84,6 +91,17 @@ class BoardFlags(JudgeFlags):
         if "seat" in given:
             given["seats"] = dict(map(_seat, given.pop("seat")))
         return given
+
+
+@Parameter(name="*", group="Shared flags")
+@dataclass(frozen=True, kw_only=True)
+class RunFlags(BoardFlags):
+    report: Annotated[tuple[Path, ...], Parameter(metavar="FILE")] = ()
+    """Also save the result here: .md, .html, .sarif or .json. Repeatable."""
+
+
+NO_FLAGS, NO_JUDGE_FLAGS = Flags(), JudgeFlags()
+NO_BOARD_FLAGS, NO_RUN_FLAGS = BoardFlags(), RunFlags()
 
 
 def _seat(flag: str) -> tuple[str, str]:

@@ -7,16 +7,13 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from coalboard.cli.console import confirm, emit, emit_json, is_interactive, note
-from coalboard.cli.flags import BoardFlags, Flags
+from coalboard.cli.flags import NO_BOARD_FLAGS, NO_FLAGS, BoardFlags, Flags
 from coalboard.domain.rulings import RULING_FORMAT
 from coalboard.errors import ConsentError
 
-_NO_FLAGS = Flags()
-_NO_BOARD_FLAGS = BoardFlags()
-
 
 def mcp(
-    *, root: Path | None = None, seat_only: bool = False, flags: BoardFlags = _NO_BOARD_FLAGS
+    *, root: Path | None = None, seat_only: bool = False, flags: BoardFlags = NO_BOARD_FLAGS
 ) -> None:
     """Serve the board over MCP, on standard input and output.
 
@@ -41,7 +38,7 @@ def install(
     hook: bool = False,
     uninstall: Annotated[bool, Parameter(alias="--remove")] = False,
     dry_run: bool = False,
-    flags: Flags = _NO_FLAGS,
+    flags: Flags = NO_FLAGS,
 ) -> None:
     """Add the /coalboard skill, its seat and the MCP server to this project, for a coding agent.
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from coalboard.cli.console import emit, names_a_file, note, read_input
-from coalboard.cli.convene import Kind, Source
-from coalboard.cli.flags import JudgeFlags
+from coalboard.cli.flags import NO_JUDGE_FLAGS, JudgeFlags, Kind, Source
 from coalboard.domain.execution import NO_SANDBOX
 from coalboard.domain.rulings import Ruling
 from coalboard.errors import InputError
@@ -17,15 +16,13 @@ from coalboard.text import counted
 if TYPE_CHECKING:
     from coalboard.judging.panels import BadPanel, Panel
 
-_NO_FLAGS = JudgeFlags()
-
 
 def judge(
     *files: Path,
     task: str | None = None,
     source: Source = (),
     kind: Kind = "",
-    flags: JudgeFlags = _NO_FLAGS,
+    flags: JudgeFlags = NO_JUDGE_FLAGS,
 ) -> int:
     """Rule on replies obtained elsewhere, with no model and no key.
 

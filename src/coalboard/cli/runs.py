@@ -7,26 +7,28 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 from coalboard.cli.console import emit, emit_json, read_input
-from coalboard.cli.convene import MAY_START_WITH_A_HYPHEN, RunFlags
-from coalboard.cli.flags import Flags
+from coalboard.cli.flags import (
+    MAY_START_WITH_A_HYPHEN,
+    NO_FLAGS,
+    NO_RUN_FLAGS,
+    Flags,
+    RunFlags,
+    RunName,
+)
 from coalboard.domain.rulings import RULING_FORMAT
 
-_NO_FLAGS = Flags()
-_NO_RUN_FLAGS = RunFlags()
 
-RunName = Annotated[str, Parameter(help="The run's id, a unique start or end of it, or `last`.")]
-
-
-def runs(*, flags: Flags = _NO_FLAGS) -> None:
+def runs(*, flags: Flags = NO_FLAGS) -> None:
     """List this project's runs, the latest first."""
     from coalboard.api import library
 
     summaries = library.runs(**flags.overrides())
     if flags.json:
         emit_json({"format": RULING_FORMAT, "runs": [asdict(each) for each in summaries]})
-    elif not summaries:
+        return
+    if not summaries:
         emit('No runs here yet. Try `coalboard audit .` or `coalboard ask "…"`.')
-    for each in () if flags.json else summaries:
+    for each in summaries:
         spend = f"{each.usage.tokens:>8,} tokens  ${each.usage.cost:<7.4f}"
         emit(f"{each.run}  {each.command:<8} {each.status:<11} {spend} {each.subject[:40]}")
 
@@ -39,7 +41,7 @@ def show(
         Literal["markdown", "html", "sarif", "json", "annotations", "summary"] | None,
         Parameter(name="--format"),
     ] = None,
-    flags: Flags = _NO_FLAGS,
+    flags: Flags = NO_FLAGS,
 ) -> None:
     """Explain a run: its whole result, with all the evidence.
 
@@ -61,7 +63,7 @@ def show(
         present(ruling, repeated, as_data=flags.json, full=True)
 
 
-def resume(run: RunName, /, *, flags: RunFlags = _NO_RUN_FLAGS) -> int:
+def resume(run: RunName, /, *, flags: RunFlags = NO_RUN_FLAGS) -> int:
     """Go on with a run that was interrupted, capped, or waiting for the host.
 
     No finished model call is repeated. Flags replace the run's own, to raise a cap, say.
@@ -69,7 +71,7 @@ def resume(run: RunName, /, *, flags: RunFlags = _NO_RUN_FLAGS) -> int:
     return _continue(run, flags, replaying=False)
 
 
-def replay(run: RunName, /, *, flags: RunFlags = _NO_RUN_FLAGS) -> int:
+def replay(run: RunName, /, *, flags: RunFlags = NO_RUN_FLAGS) -> int:
     """Run a run's evidence again, with no model."""
     return _continue(run, flags, replaying=True)
 
@@ -80,7 +82,7 @@ def reply(
     file: Annotated[Path, MAY_START_WITH_A_HYPHEN],
     /,
     *,
-    flags: Flags = _NO_FLAGS,
+    flags: Flags = NO_FLAGS,
 ) -> None:
     """Answer a pending request of a run with --model host.
 

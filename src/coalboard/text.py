@@ -119,6 +119,7 @@ def read_bytes(path: Path, *, limit: int, what: str) -> bytes:
 
 
 def text_of(data: bytes, *, limit: int, what: str) -> str:
+    """Returns the data as text. Raises InputError if it is binary, or longer than `limit`."""
     if len(data) > limit:
         raise InputError(f"The {what} is over the limit of {limit:,} bytes.", "Split it.")
     decoded = decode(data)
@@ -170,4 +171,5 @@ def line_at(text: str, number: int) -> str:
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
+    """Returns a phrase such as "1 file" or "1,200 files"."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -6,7 +6,7 @@ import pytest
 from rich.console import Console
 
 from coalboard.domain.rulings import Check, Ruling, SeatReport
-from coalboard.report.terminal import digest
+from coalboard.report.terminal import for_terminal
 from tests.report.rulings import (
     AUDIT,
     CHANGE,
@@ -20,7 +20,7 @@ from tests.report.rulings import (
 
 def shown(ruling, *, full=False, terminal=False):
     console = Console(file=io.StringIO(), width=80, height=40, force_terminal=terminal)
-    console.print(digest(ruling, full=full))
+    console.print(for_terminal(ruling, full=full))
     return console.file.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""The command line: parse, call the library, render."""
+"""The command line. It parses the arguments, calls the library and prints the result."""
 
 import os
 import sys
@@ -16,6 +16,7 @@ def main() -> NoReturn:
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Runs one command and returns its exit code. An expected error becomes one line."""
     from cyclopts import CycloptsError
 
     from coalboard.cli.app import app

@@ -5,7 +5,7 @@ from typing import Literal
 
 from cyclopts import App, Parameter
 
-from coalboard.cli import bench, changes, convene, demo, doctor, hosts, judge, runs
+from coalboard.cli import bench, changes, demo, doctor, hosts, judge, runs, start
 from coalboard.cli.console import emit
 
 
@@ -24,9 +24,9 @@ app = App(
 )
 
 _COMMANDS: tuple[Callable[..., int | None], ...] = (
-    convene.ask,
-    convene.audit,
-    convene.generate,
+    start.ask,
+    start.audit,
+    start.generate,
     demo.demo,
     judge.judge,
     changes.apply,

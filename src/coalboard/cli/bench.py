@@ -96,10 +96,10 @@ def run(
     from coalboard.bench.suites import select
 
     settings = flags.settings()
-    seed, arms = settings.seed or 0, arms_named(_listed(choice.arms))
-    cases, names = choose_cases(_listed(choice.tasks), manifest)
+    seed, arms = settings.seed or 0, arms_named(_split_names(choice.arms))
+    cases, names = choose_cases(_split_names(choice.tasks), manifest)
     problems = [] if cases and not names else select(names, choice.suite, seed, choice.limit)
-    options = replace(_options(flags, settings), jobs=jobs, scheduler=scheduler)
+    options = replace(_grid_options(flags, settings), jobs=jobs, scheduler=scheduler)
     options = replace(options, cell_tokens=cell_tokens or options.cell_tokens)
     default_prompts = Store.of(settings).folder / "prompts" if settings.by_file else None
     with open_resources(settings, scoring.schedule, scoring.as_of) as resources:
@@ -154,7 +154,7 @@ def score(
     settings = flags.settings()
     own = select((), suite, settings.seed or 0) if suite else []
     with open_resources(settings, scoring.schedule, scoring.as_of) as resources:
-        options = _options(flags, settings)
+        options = _grid_options(flags, settings)
         answers = list(answer_sheets.score_sheet(file, own, resources))
         answers, grades = answer_sheets.grade_rows(
             answers, scoring.grader, resources, settings, options
@@ -199,7 +199,7 @@ def report(*results: Path, out: Path | None = None, flags: Flags = NO_FLAGS) -> 
         emit_json({"format": max(r.format for r in found), "results": list(map(as_json, found))})
     else:
         _show(parts)
-    _name(written)
+    _note_written(written)
     return 0
 
 
@@ -223,8 +223,8 @@ def export(
     from coalboard.bench.rows import ROW_FORMAT
     from coalboard.bench.suites import select
 
-    arms = arms_named(_listed(choice.arms))
-    problems = select(_listed(choice.tasks), choice.suite, seed, choice.limit)
+    arms = arms_named(_split_names(choice.arms))
+    problems = select(_split_names(choice.tasks), choice.suite, seed, choice.limit)
     written = answer_sheets.export(problems, arms, choice.runs, out)
     if json:
         emit_json({"format": ROW_FORMAT, "files": list(map(str, written))})
@@ -233,7 +233,7 @@ def export(
     return 0
 
 
-def _listed(values: Sequence[str]) -> list[str]:
+def _split_names(values: Sequence[str]) -> list[str]:
     """Splits the values at commas, except those that name a file."""
     is_path = os.path.exists  # Unlike Path.exists, it does not raise for a long list.
     parts = (part for v in values for part in ([v] if is_path(v) else v.split(",")))
@@ -243,9 +243,10 @@ def _listed(values: Sequence[str]) -> list[str]:
     return names
 
 
-def _options(flags: BoardFlags, settings: "Settings") -> "GridOptions":
+def _grid_options(flags: BoardFlags, settings: "Settings") -> "GridOptions":
+    """Returns the options of a grid, with the caps that the user left at their defaults."""
     from coalboard.bench.dispatch import GridOptions
-    from coalboard.cli.watch import ProgressDisplay
+    from coalboard.cli.progress import ProgressDisplay
 
     unset = {
         cap
@@ -269,7 +270,8 @@ def _without_local_paths(result: "BenchResult", settings: "Settings") -> "BenchR
 def _finish(
     grid_run: "GridRun", written: Sequence[Path], *, is_json: bool, to_stderr: bool = False
 ) -> int:
-    _name(written)
+    """Says what was written and what remains to do, and returns the exit code."""
+    _note_written(written)
     show = note if to_stderr else emit
     requests = () if is_json else grid_run.pending
     for request in (each for each in requests if "prompt" in each):
@@ -291,7 +293,7 @@ def _finish(
     return 3 if grid_run.why_not_done else 0
 
 
-def _name(written: Sequence[Path]) -> None:
+def _note_written(written: Sequence[Path]) -> None:
     for path in written:
         note(f"Wrote {path}")
 

@@ -52,6 +52,7 @@ def undo(run: RunName, /, *, flags: Flags = NO_FLAGS) -> None:
 
 
 def _choose(diffs: dict[str, str]) -> list[str]:
+    """Asks which of the files to change, and returns their paths."""
     paths = list(diffs)
     if not is_interactive():
         raise ConsentError("Nothing was applied: there is no terminal to ask on.", "Pass --yes.")

@@ -43,6 +43,7 @@ def _buffered(stream: TextIO) -> TextIO:
 
 
 def emit(text: str) -> None:
+    """Prints a result, with its control characters escaped."""
     print(inert(text), flush=True)
 
 
@@ -51,6 +52,7 @@ def emit_json(value: object) -> None:
 
 
 def note(text: str) -> None:
+    """Prints a message on standard error, and ignores a failure to do so."""
     with contextlib.suppress(OSError):
         print(inert(text), file=sys.stderr, flush=True)
 

@@ -57,6 +57,7 @@ def judge(
 
 
 def _panels(files: tuple[Path, ...], task: str | None) -> tuple[Iterable["Panel | BadPanel"], int]:
+    """Returns the panels to rule on, and their number, or 0 if that is not known."""
     from coalboard.api.invocation import MAX_TASK_BYTES
     from coalboard.api.panels import pasted_panel
     from coalboard.judging.panels import count_panels, read_panels

@@ -13,7 +13,7 @@ from coalboard.cli.console import emit_json, note
 from coalboard.domain.rulings import Ruling
 from coalboard.journal import read_history
 from coalboard.report import as_json
-from coalboard.report.terminal import digest
+from coalboard.report.terminal import for_terminal
 
 if TYPE_CHECKING:
     from coalboard.api.session import RunSession
@@ -22,16 +22,17 @@ if TYPE_CHECKING:
 def present(
     ruling: Ruling, flags: Sequence[str] = (), *, as_data: bool, full: bool = False
 ) -> None:
+    """Prints a ruling as JSON or for a terminal. `flags` go into the suggested commands."""
     if as_data:
         emit_json(as_json(ruling))
         return
     console = Console()
     with console.capture() as captured:
-        console.print(digest(ruling, flags, full=full))
+        console.print(for_terminal(ruling, flags, full=full))
     print(captured.get(), end="", flush=True)
 
 
-def conclude(
+def save_and_present(
     ruling: Ruling, session: "RunSession", *, as_data: bool, to: Sequence[Path] = ()
 ) -> int:
     """Saves the reports, prints the ruling, and returns its exit code.

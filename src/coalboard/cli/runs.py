@@ -111,12 +111,12 @@ def reply(
 def _continue(run: str, flags: RunFlags, *, replaying: bool) -> int:
     from coalboard.api.session import RunSession
     from coalboard.api.store import Store
-    from coalboard.cli.present import conclude
-    from coalboard.cli.watch import ProgressDisplay
+    from coalboard.cli.present import save_and_present
+    from coalboard.cli.progress import ProgressDisplay
 
     settings = flags.settings()
-    with ProgressDisplay() as watcher:
+    with ProgressDisplay() as display:
         folder = Store.of(settings).find_run(run)
-        session = RunSession(folder, settings, watcher, flags.overrides(), replaying=replaying)
+        session = RunSession(folder, settings, display, flags.overrides(), replaying=replaying)
         ruling = session.proceed()
-    return conclude(ruling, session, as_data=flags.json, to=flags.report)
+    return save_and_present(ruling, session, as_data=flags.json, to=flags.report)

@@ -1,4 +1,4 @@
-"""Runs an audit in host mode, with a recording in the place of the host."""
+"""Runs an audit in host mode, and takes the seats' replies from a recording."""
 
 import tempfile
 from collections.abc import Callable

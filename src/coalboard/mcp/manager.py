@@ -31,6 +31,8 @@ _TRUSTED_KEYS = ("model", "seats", "base_url", "python", "sandbox", "allow_domai
 
 
 class RunManager:
+    """Starts, continues and cancels the runs of one server's project."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.store = Store.of(settings)
@@ -38,6 +40,7 @@ class RunManager:
         self._lock = threading.Lock()
 
     def within_root(self, name: str) -> Path:
+        """Returns the resolved path. Raises InputError if it lies outside the server's folder."""
         path = (self.settings.root / name).resolve()
         if not path.is_relative_to(self.settings.root):
             raise InputError(
@@ -119,6 +122,8 @@ class RunManager:
         return job.result()
 
     def _run_session(self, folder: Path, session: Callable[[], Ruling], seconds: float) -> bool:
+        """Runs a session in the background. Returns False if it has not ended in time."""
+
         def work() -> Result:
             ruling = session()
             if ruling.status != "pending":
@@ -160,7 +165,7 @@ def _running(run: str) -> Result:
 
 
 def is_paged(history: RunHistory, folder: Path) -> bool:
-    """True if the run's results are to be short, because its host relays no text."""
+    """True if the run's results come in short pages, as they do with tickets or `by_file`."""
     return uses_files(history, folder) or open_tickets(history, folder) is not None
 
 
@@ -170,6 +175,7 @@ def _waits_for_host(history: RunHistory, folder: Path) -> bool:
 
 
 def _result(folder: Path, offset: int = 0, *, with_prompts: bool = True) -> Result:
+    """Returns the run's current ruling as a tool's result."""
     history = read_history(folder)
     ruling, tickets = current_ruling(history, folder), open_tickets(history, folder)
     cancelled = {}

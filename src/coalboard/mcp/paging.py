@@ -1,4 +1,4 @@
-"""Cuts results into pages that every host takes in whole."""
+"""Cuts results into pages that are small enough for every host."""
 
 import json
 from bisect import bisect_right
@@ -19,12 +19,15 @@ _PAGED_FIELDS = ("tickets", "pending", "findings", "not_checked", "warnings", "s
 
 
 def page_of(text: str, offset: int, wrap: Callable[[str, int | None], Any]) -> tuple[Any, int]:
-    """Returns the longest page from `offset`, and its end. `wrap` also gets the next offset."""
+    """Returns the longest page from `offset` that fits, and the offset of its end.
+
+    `wrap` makes a page from its text and the next offset, which is None on the last page.
+    """
 
     def page(end: int) -> Any:
         return wrap(text[offset:end], end if end < len(text) else None)
 
-    end = _longest(offset, len(text), page)
+    end = _end_of_page(offset, len(text), page)
     if end < len(text) and (line_end := text.rfind("\n", offset, end) + 1) > (offset + end) // 2:
         end = line_end
     return page(end), end
@@ -56,7 +59,7 @@ def summary_of(ruling: Ruling, offset: int = 0, tickets: Sequence[str] | None = 
         more = {"next_offset": end} if end < len(entries) else {}
         return head | {name: items for name, items in lists.items() if items} | more
 
-    return page(_longest(offset, len(entries), page))
+    return page(_end_of_page(offset, len(entries), page))
 
 
 def _finding(number: int, finding: Finding) -> Result:
@@ -75,7 +78,7 @@ def _short(text: str) -> str:
     return clip(text, _LONGEST_ENTRY * 3 * len(text) // max(len(json.dumps(text)), 3 * len(text)))
 
 
-def _longest(start: int, total: int, page: Callable[[int], Any]) -> int:
+def _end_of_page(start: int, total: int, page: Callable[[int], Any]) -> int:
     """Returns the furthest end at which a page fits. It holds one item at least, if any is left."""
     if not 0 <= start <= total:
         raise InputError(f"There is no offset {start}.", f"Give one from 0 to {total}.")

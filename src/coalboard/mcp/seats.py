@@ -19,6 +19,8 @@ _BUSY = f"The board is working on your request. Call `seat_read` with offset {_L
 
 
 class SeatTools:
+    """Serves `seat_read` and `seat_reply`, and tracks how much each seat has read."""
+
     def __init__(self, manager: RunManager) -> None:
         self._manager = manager
         self._read_to: dict[str, int] = {}

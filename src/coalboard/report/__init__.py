@@ -1,4 +1,4 @@
-"""A ruling as JSON, Markdown, SARIF or HTML. `terminal.digest` shows one on a screen."""
+"""A ruling as JSON, Markdown, SARIF or HTML. `terminal.for_terminal` shows one on a screen."""
 
 from coalboard.report.html import as_html
 from coalboard.report.json import as_json

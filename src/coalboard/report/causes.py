@@ -11,14 +11,14 @@ _SUBJECT = re.compile(r"(Not \w+: )?(\S+?(?:,? \(?lines [\d-]+\)?)?): (.+)", re.
 _SHORTEST_CAUSE = 20
 
 
-class Causes:
-    """Remembers the sentences that a report has said."""
+class SaidCauses:
+    """The sentences that a report has said so far."""
 
     def __init__(self) -> None:
         self._said: set[str] = set()
 
-    def unsaid(self, text: str) -> str:
-        """Returns the text without the sentences that were said before."""
+    def without_repeats(self, text: str) -> str:
+        """Returns the text without the sentences that were said before, and remembers the rest."""
         kept, dropped = [], False
         for clause in _CLAUSE_END.split(" ".join(text.split())):
             # A short clause, such as "Try again.", goes only with the cause before it.
@@ -37,7 +37,7 @@ class Causes:
             subjects.setdefault(cause, {})[subject] = None
         entries = []
         for cause, names in subjects.items():
-            text, place = self.unsaid(cause), ", ".join(filter(None, names))
+            text, place = self.without_repeats(cause), ", ".join(filter(None, names))
             if text or place:
                 entries.append(Entry(text or "The cause is given above.", place=place))
         return tuple(entries)

@@ -49,6 +49,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class Entry:
+    """One item of a report: a line of text, and what is shown beneath it."""
+
     text: str
     label: str = ""
     tone: Tone = "quiet"
@@ -84,7 +86,7 @@ def finding_entry(finding: Finding, number: int, reason: str) -> FindingEntry:
         tones.get(status, "quiet"),
         _place(finding),
         tuple(filter(None, (age, reason))),
-        _filled(_source(finding), *(_test(test) if test else ()), _fix(finding, cure)),
+        _non_empty(_source(finding), *(_test(test) if test else ()), _fix(finding, cure)),
         tuple(check_entry(check, "found a problem") for check in others),
         number,
         status,
@@ -133,7 +135,7 @@ def check_entry(check: Check, failure_label: str) -> Entry:
     labels = _LABELS.get(check.kind, {"failed": failure_label})
     label, tone = labels.get(check.outcome, check.outcome), _TONES[check.outcome]
     listings = Listing("Code", check.language, check.code), Listing("Output", "", check.output)
-    return Entry(check.summary, label, tone, check.seat, listings=_filled(*listings))
+    return Entry(check.summary, label, tone, check.seat, listings=_non_empty(*listings))
 
 
 def camp_entry(camp: Camp, language: str, *, chosen: bool) -> Entry:
@@ -144,7 +146,7 @@ def camp_entry(camp: Camp, language: str, *, chosen: bool) -> Entry:
         "chosen" if chosen else "differs",
         "quiet" if chosen else "unsure",
         notes=(camp.note,) if camp.note else (),
-        listings=() if short else _filled(Listing("Answer", language, camp.answer)),
+        listings=() if short else _non_empty(Listing("Answer", language, camp.answer)),
     )
 
 
@@ -164,7 +166,7 @@ def source_entry(source: Citation) -> Entry:
         "good" if source.confirmed else "unsure",
         source.url,
         (note,) if note else (),
-        _filled(Listing("", "", source.quote, "source")),
+        _non_empty(Listing("", "", source.quote, "source")),
     )
 
 
@@ -172,9 +174,9 @@ def request_entry(request: Pending) -> Entry:
     if request.prompt_file:
         files = f"Read {request.prompt_file}, and write {request.reply_file}"
         return Entry(files, place=request.request)
-    listings = _filled(Listing("Prompt", "", request.prompt))
+    listings = _non_empty(Listing("Prompt", "", request.prompt))
     return Entry(request.purpose or request.seat, place=request.request, listings=listings)
 
 
-def _filled(*listings: Listing) -> tuple[Listing, ...]:
+def _non_empty(*listings: Listing) -> tuple[Listing, ...]:
     return tuple(listing for listing in listings if listing.text.strip())

@@ -10,7 +10,7 @@ _PROPERTY_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A", ":": "%3A", ",": "%2
 
 
 def as_annotations(ruling: Ruling) -> str:
-    """Returns a workflow command for each finding that counts, gravest first, one to a line."""
+    """Returns a line with a workflow command for each finding that counts, in rank order."""
     lines = []
     if ruling.status in ("incomplete", "pending"):
         message = "\n".join([ruling.reason, *ruling.not_checked])

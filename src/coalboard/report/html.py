@@ -35,7 +35,7 @@ def as_html(ruling: Ruling, flags: Sequence[str] = ()) -> str:
 
 
 def render_page(template: Path, **values: object) -> str:
-    """Returns the page with every value escaped, and with the base and its own stylesheet."""
+    """Returns the template filled in, with every value escaped and the stylesheets inlined."""
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
     from markupsafe import Markup
 

@@ -49,7 +49,7 @@ def _escaped(line: str) -> str:
     return _STYLING.sub(r"\\\g<0>", _ACTIVE.sub(r"\\\g<0>", line))
 
 
-def _words(text: str) -> str:
+def _inline(text: str) -> str:
     """Returns the text as `escape_markdown` does, but with its inline code kept as code."""
     pieces = _CODE_SPAN.split(" ".join(inert(text).split()))
     pieces[::2] = map(_escaped, pieces[::2])
@@ -62,11 +62,11 @@ def _blocks(report: Outline) -> Iterator[str]:
     if ruling.answer is not None:
         is_code = ruling.kind == "code"
         yield _fence(ruling.answer, ruling.language) if is_code else _prose(ruling.answer)
-    yield f"**Status: {ruling.status}.** {_words(ruling.reason)}".rstrip()
+    yield f"**Status: {ruling.status}.** {_inline(ruling.reason)}".rstrip()
     if report.commands:
         commands = "\n".join(f"{command}  # {purpose}" for command, purpose in report.commands)
         yield from ("Next:", _fence(commands, "sh"))
-    yield from (f"> **Warning:** {_words(warning)}" for warning in report.warnings)
+    yield from (f"> **Warning:** {_inline(warning)}" for warning in report.warnings)
     for title, findings in (("Findings", report.findings), ("Set aside", report.set_aside)):
         if findings:
             yield f"## {title} ({tally(each.status for each in findings)})"
@@ -79,7 +79,7 @@ def _blocks(report: Outline) -> Iterator[str]:
 
 def _finding(finding: FindingEntry) -> str:
     title = f"### {finding.number}. {_code(finding.place)} ({finding.label})"
-    return "\n\n".join([title, _words(finding.text), *_body(finding), _words(finding.credit)])
+    return "\n\n".join([title, _inline(finding.text), *_body(finding), _inline(finding.credit)])
 
 
 def _section(section: Section) -> Iterator[str]:
@@ -93,19 +93,19 @@ def _section(section: Section) -> Iterator[str]:
 
 
 def _item(entry: Entry) -> str:
-    head = (entry.label and f"**{entry.label}**", _code(entry.place), _words(entry.text))
+    head = (entry.label and f"**{entry.label}**", _code(entry.place), _inline(entry.text))
     blocks = [" ".join(filter(None, head)) or "(empty)", *_body(entry)]
     first, *rest = "\n\n".join(blocks).split("\n")
     return "\n".join([f"- {first}", *(f"  {line}" if line else "" for line in rest)])
 
 
 def _body(entry: Entry) -> list[str]:
-    return [*map(_listing, entry.listings), *map(_words, entry.notes), *map(_item, entry.evidence)]
+    return [*map(_listing, entry.listings), *map(_inline, entry.notes), *map(_item, entry.evidence)]
 
 
 def _listing(listing: Listing) -> str:
     if listing.role == "result":
-        return _words(f"{listing.caption}: {listing.text}")
+        return _inline(f"{listing.caption}: {listing.text}")
     caption = f"From line {listing.first_line}" if listing.first_line else listing.caption
     fence = _fence(listing.text, listing.language)
     return f"{escape_markdown(caption)}:\n\n{fence}" if caption else fence
@@ -132,7 +132,7 @@ def _prose(text: str) -> str:
     lines = iter(inert(text).strip("\n").split("\n"))
     for line in lines:
         if opening := _FENCE.fullmatch(line):
-            code = "\n".join(_until_closed(lines, opening[2]))
+            code = "\n".join(_fenced_lines(lines, opening[2]))
             code = textwrap.dedent(code) if opening[1] else code
             shown.append(_fence(code, opening[3].strip()))
         else:
@@ -142,7 +142,7 @@ def _prose(text: str) -> str:
     return "\n".join(shown)
 
 
-def _until_closed(lines: Iterator[str], fence: str) -> Iterator[str]:
+def _fenced_lines(lines: Iterator[str], fence: str) -> Iterator[str]:
     for line in lines:
         if line.strip().startswith(fence) and not line.strip().strip(fence[0]):
             return

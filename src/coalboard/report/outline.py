@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from coalboard.domain.rulings import Check, Ruling
-from coalboard.report.causes import Causes, subject_and_cause
+from coalboard.report.causes import SaidCauses, subject_and_cause
 from coalboard.report.entries import (
     Entry,
     FindingEntry,
@@ -31,6 +31,8 @@ _NAMED_IN_SCOPE = 3
 
 @dataclass(frozen=True)
 class Section:
+    """A titled part of a report, below the findings."""
+
     title: str
     entries: tuple[Entry, ...] = ()
     tally: str = ""
@@ -42,6 +44,8 @@ class Section:
 
 @dataclass(frozen=True)
 class Outline:
+    """The content of a report, which every layout shows."""
+
     ruling: Ruling
     title: str
     tone: Tone
@@ -58,9 +62,9 @@ class Outline:
 
 def outline(ruling: Ruling, flags: Sequence[str] = ()) -> Outline:
     """Returns the report's content. `flags` are the run's own, for a command that repeats it."""
-    causes = Causes()
-    causes.unsaid(ruling.reason)
-    warnings = tuple(filter(None, map(causes.unsaid, ruling.warnings)))
+    causes = SaidCauses()
+    causes.without_repeats(ruling.reason)
+    warnings = tuple(filter(None, map(causes.without_repeats, ruling.warnings)))
     findings = list(_findings(ruling, causes))
     sections = _sections(ruling, causes)
     return Outline(
@@ -72,7 +76,7 @@ def outline(ruling: Ruling, flags: Sequence[str] = ()) -> Outline:
         tuple(each for each in findings if each.tone != "quiet"),
         tuple(each for each in findings if each.tone == "quiet"),
         tuple(each for each in sections if each.entries or each.prose.strip() or each.diff),
-        (*_basis(ruling), _spending(ruling)),
+        (*_backing(ruling), _spending(ruling)),
     )
 
 
@@ -81,7 +85,7 @@ def tally(labels: Iterable[str]) -> str:
     return ", ".join(f"{number:,} {label}" for label, number in Counter(labels).items())
 
 
-def _findings(ruling: Ruling, causes: Causes) -> Iterator[FindingEntry]:
+def _findings(ruling: Ruling, causes: SaidCauses) -> Iterator[FindingEntry]:
     first_with: dict[str, int] = {}
     for number, finding in enumerate(ruling.ranked, 1):
         reason = finding.reason
@@ -90,15 +94,15 @@ def _findings(ruling: Ruling, causes: Causes) -> Iterator[FindingEntry]:
             if first != number:
                 reason = f"It is unproved for the same reason as finding {first}."
             elif any(check.outcome == "inconclusive" for check in finding.evidence):
-                reason = causes.unsaid(reason)
+                reason = causes.without_repeats(reason)
         yield finding_entry(finding, number, reason)
 
 
-def _sections(ruling: Ruling, causes: Causes) -> Iterator[Section]:
+def _sections(ruling: Ruling, causes: SaidCauses) -> Iterator[Section]:
     yield Section("Waiting for replies", tuple(map(request_entry, ruling.pending)), "", "whole")
     positions = tuple(map(position_entry, ruling.positions))
     yield Section("Positions (the seats' words, not checked)", positions, "", "whole")
-    yield from _change(ruling)
+    yield from _change_sections(ruling)
     silent = causes.grouped((seat.seat, seat.problem) for seat in ruling.seats if seat.problem)
     yield Section("Seats that gave nothing usable", silent)
     # The list of seats says what the gap about their lost work would repeat.
@@ -124,7 +128,7 @@ def _sections(ruling: Ruling, causes: Causes) -> Iterator[Section]:
     yield Section("Scope", _paths(scope), counted(len(scope), "file"), "hidden")
 
 
-def _change(ruling: Ruling) -> Iterator[Section]:
+def _change_sections(ruling: Ruling) -> Iterator[Section]:
     yield Section("Staged changes", _paths(ruling.staged), counted(len(ruling.staged), "file"))
     files = re.split(r"(?m)^(?=diff --git )", ruling.diff)
     rest = "".join(each for each in files if each not in ruling.test_edits)
@@ -141,7 +145,7 @@ def _diff(text: str) -> Listing | None:
     return Listing("", "diff", text, "fix") if text.strip() else None
 
 
-def _checks(ruling: Ruling, causes: Causes) -> Section:
+def _checks(ruling: Ruling, causes: SaidCauses) -> Section:
     """Returns the checks that no finding shows. Those that differ only by seat become one."""
     shown = {check for finding in ruling.findings for check in finding.evidence}
     seats: dict[Check, list[str]] = {}
@@ -153,7 +157,7 @@ def _checks(ruling: Ruling, causes: Causes) -> Section:
     for check, names in seats.items():
         summary = check.summary
         if check.outcome == "inconclusive":
-            summary = causes.unsaid(summary) or "The cause is given above."
+            summary = causes.without_repeats(summary) or "The cause is given above."
         merged = replace(check, seat=", ".join(filter(None, dict.fromkeys(names))), summary=summary)
         is_finding = is_audit or check.kind == "gate"
         entries.append(check_entry(merged, "found a problem" if is_finding else "failed"))
@@ -193,7 +197,8 @@ def _fix_commands(ruling: Ruling, run: str, flags: Sequence[str]) -> Iterator[tu
         yield command, "audit again, and stage each fix with its test"
 
 
-def _basis(ruling: Ruling) -> Iterator[str]:
+def _backing(ruling: Ruling) -> Iterator[str]:
+    """Yields the lines that say which seats, models and files stand behind the status."""
     if ruling.voices:
         models = f" on {counted(ruling.models, 'model')}" if ruling.models else ""
         caveat = " Seats on one model can share a blind spot."

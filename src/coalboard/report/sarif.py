@@ -28,8 +28,8 @@ def as_sarif(ruling: Ruling) -> Json:
     """Returns the SARIF log. It leaves refuted findings out, and marks waived ones suppressed."""
     from importlib.metadata import version
 
-    standing = [finding for finding in ruling.ranked if finding.status != "refuted"]
-    findings = standing[:MAX_RESULTS]
+    unrefuted = [finding for finding in ruling.ranked if finding.status != "refuted"]
+    findings = unrefuted[:MAX_RESULTS]
     by_rule: dict[str, list[Finding]] = {}
     for finding in findings:
         by_rule.setdefault(_rule_id(finding), []).append(finding)
@@ -41,7 +41,7 @@ def as_sarif(ruling: Ruling) -> Json:
     ]
     run = {
         "tool": {"driver": {"name": "CoalBoard", "version": version("coalboard"), "rules": rules}},
-        "invocations": [_invocation(ruling, left_out=len(standing) - len(findings))],
+        "invocations": [_invocation(ruling, left_out=len(unrefuted) - len(findings))],
         "originalUriBaseIds": {"%SRCROOT%": {"description": {"text": "The repository's root."}}},
         "columnKind": "utf16CodeUnits",
         "results": results,
@@ -59,8 +59,8 @@ def _rule(rule: str, findings: list[Finding]) -> Json:
     categories = sorted({finding.category for finding in findings})
     properties: Json = {"tags": categories}
     if categories == ["security"]:
-        gravest = min((finding.severity for finding in findings), key=SEVERITIES.index)
-        properties["security-severity"] = _SECURITY_SCORES[gravest]
+        highest = min((finding.severity for finding in findings), key=SEVERITIES.index)
+        properties["security-severity"] = _SECURITY_SCORES[highest]
     return {
         "id": rule,
         "name": rule,

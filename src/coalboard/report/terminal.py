@@ -1,4 +1,4 @@
-"""A ruling on a terminal. Text never passes through rich's markup, and escapes are spelled out."""
+"""A ruling on a terminal. No text passes through rich's markup, or keeps a control character."""
 
 import re
 import textwrap
@@ -31,13 +31,15 @@ _LINES_AMONG_FEW = {"source": 7, "test": 16, "fix": 20}
 _LINES_AMONG_MANY = {"source": 3, "test": 6, "fix": 8}
 
 
-def digest(ruling: Ruling, flags: Sequence[str] = (), *, full: bool = False) -> RenderableType:
+def for_terminal(
+    ruling: Ruling, flags: Sequence[str] = (), *, full: bool = False
+) -> RenderableType:
     """Returns the short form, which cuts long lists but never the answer. `full` shows all."""
-    return _Digest(outline(ruling, flags), full)
+    return _Renderable(outline(ruling, flags), full)
 
 
 class _Uncropped(Segment):
-    """`Console.print` crops lines to its width. A segment that claims no width stays whole."""
+    """A segment that claims no width, so that `Console.print` does not crop its line."""
 
     @property
     def cell_length(self) -> int:
@@ -45,7 +47,9 @@ class _Uncropped(Segment):
 
 
 @dataclass(frozen=True)
-class _Digest:
+class _Renderable:
+    """Lays the report out when rich prints it, since only then is the width known."""
+
     report: Outline
     full: bool
 
@@ -72,7 +76,7 @@ class _Layout:
         findings = report.findings if self.full else report.findings[:_FINDINGS]
         for finding in findings:
             yield from self._finding(finding)
-        yield from _more(len(report.findings) - len(findings), "finding", 0)
+        yield from _and_more(len(report.findings) - len(findings), "finding", 0)
         if report.set_aside:
             yield from _heading("Set aside", tally(each.status for each in report.set_aside))
         for finding in report.set_aside if self.full else ():
@@ -87,7 +91,7 @@ class _Layout:
     def _head(self, commands: tuple[tuple[str, str], ...]) -> Iterator[Text]:
         report, ruling = self.report, self.report.ruling
         style = f"bold {_COLOURS[report.tone]}"
-        status = Text.assemble((ruling.status.upper(), style), "  ", self._flat(ruling.reason))
+        status = Text.assemble((ruling.status.upper(), style), "  ", self._one_line(ruling.reason))
         yield from self._wrapped(status, 0, 2)
         for command in commands:
             yield Text("Next: ") + _command(*command)
@@ -104,7 +108,7 @@ class _Layout:
         title = Text.assemble((f"{finding.number}. ", "bold"), self._title(finding))
         if not self.full and finding.number > _FINDINGS_WITH_CODE:
             yield from [Text()] if finding.number == _FINDINGS_WITH_CODE + 1 else []
-            yield from self._wrapped(title + Text(f"  {self._flat(finding.text)}"), 0, 4)
+            yield from self._wrapped(title + Text(f"  {self._one_line(finding.text)}"), 0, 4)
             return
         yield Text()
         yield from self._wrapped(title, 0, 3)
@@ -123,16 +127,16 @@ class _Layout:
         entries = section.entries if form == "whole" else section.entries[:_ENTRIES]
         for entry in entries:
             yield from self._entry(entry, 2)
-        yield from _more(len(section.entries) - len(entries), "", 2)
+        yield from _and_more(len(section.entries) - len(entries), "", 2)
         if section.prose.strip():
-            prose = inert(section.prose) if self.full else self._flat(section.prose, long=True)
+            prose = inert(section.prose) if self.full else self._one_line(section.prose, long=True)
             for line in prose.split("\n"):
                 yield from self._wrapped(Text(line), 2, 2)
         if section.diff:
             lines = _code_lines(section.diff)
             shown = lines if form == "whole" else lines[:_DIFF_LINES]
             yield from shown
-            yield from _more(len(lines) - len(shown), "line", 0)
+            yield from _and_more(len(lines) - len(shown), "line", 0)
 
     def _title(self, entry: Entry) -> Text:
         place = self._cut(" ".join(inert(entry.place).splitlines()), _CHARACTERS)
@@ -140,7 +144,7 @@ class _Layout:
         return Text("  ").join(Text.assemble(part) for part in parts if part[0])
 
     def _entry(self, entry: Entry, indent: int) -> Iterator[Text]:
-        head = Text("  ").join(filter(None, (self._title(entry), Text(self._flat(entry.text)))))
+        head = Text("  ").join(filter(None, (self._title(entry), Text(self._one_line(entry.text)))))
         yield from self._wrapped(head, indent, indent + 2)
         yield from self._body(entry, indent + 2)
 
@@ -169,9 +173,9 @@ class _Layout:
             yield Text(" " * (indent + 2 * bool(listing.caption)) if line else "") + line
 
     def _paragraph(self, text: str, indent: int, style: str = "") -> Iterator[Text]:
-        return self._wrapped(Text.assemble((self._flat(text), style)), indent, indent or 2)
+        return self._wrapped(Text.assemble((self._one_line(text), style)), indent, indent or 2)
 
-    def _flat(self, text: str, *, long: bool = False) -> str:
+    def _one_line(self, text: str, *, long: bool = False) -> str:
         """Returns the text as one line, so that a claim cannot pose as a line of the report."""
         return self._cut(" ".join(inert(text).split()), _PROSE_CHARACTERS if long else _CHARACTERS)
 
@@ -179,6 +183,7 @@ class _Layout:
         return text if self.full or len(text) <= limit else f"{text[:limit]} [cut]"
 
     def _wrapped(self, text: Text, first: int, later: int) -> Iterator[Text]:
+        """Yields the wrapped lines. `first` and `later` are their indents."""
         lines = [text]
         if self.width and first + text.cell_len > self.width:
             lines = list(text.wrap(self.console, max(self.width - later, 20), overflow="fold"))
@@ -197,7 +202,7 @@ def _command(command: str, purpose: str) -> Text:
     return Text.assemble((line, "bold cyan"), (f"  # {purpose}", "dim"))
 
 
-def _more(number: int, noun: str, indent: int) -> Iterator[Text]:
+def _and_more(number: int, noun: str, indent: int) -> Iterator[Text]:
     if number:
         more = counted(number, f"more {noun}") if noun else f"{number:,} more"
         yield Text.assemble(" " * indent, (f"... and {more}", "dim"))
@@ -238,4 +243,4 @@ def _shortened(listing: Listing, limits: dict[str, int]) -> list[Text]:
         return lines
     if listing.role == "test":
         return [Text(f"... {len(lines) - most:,} earlier lines", "dim"), *lines[-most:]]
-    return [*lines[:most], *_more(len(lines) - most, "line", 0)]
+    return [*lines[:most], *_and_more(len(lines) - most, "line", 0)]

@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path, PurePosixPath
@@ -78,10 +79,8 @@ def read_document(path: str, data: bytes, execute: Callable[[Job], Execution]) -
     sent = _sources(module.rpartition(".")[2])
     run = execute(Job("python", source, sent, base64.b64encode(data).decode(), limits=_LIMITS))
     if run.succeeded:
-        try:
+        with suppress(ValueError, TypeError):
             return Document.from_json(run.report)
-        except (ValueError, TypeError):
-            pass
     if run.end == "unavailable":
         return Document(gaps=[f"its reader needs the sandbox. {run.stderr.strip()}"])
     if run.end == "exited":

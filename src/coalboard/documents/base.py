@@ -19,11 +19,11 @@ _INVISIBLE = re.compile("[\u00ad\u200b\ufeff\ud800-\udfff]")
 
 
 class UnreadableError(Exception):
-    """A document cannot be read at all. The message gives the cause and the mend."""
+    """A document cannot be read at all. The message gives the cause and what to do."""
 
 
 class DocumentReader(Protocol):
-    """A module in this package that sets `READER` to one is found and used."""
+    """Reads one format. A module in this package that sets `READER` to one is found and used."""
 
     suffixes: tuple[str, ...]
     is_plain_text: bool

@@ -53,7 +53,7 @@ def _add_table(table: Any, builder: DocumentBuilder) -> None:
     for number, row in enumerate(kept, 1):
         cells = [""] * min(row.grid_before, 63)
         for cell in _children(row, "tc"):
-            # A merged cell counts once. Its paragraphs stay apart, lest two numbers read as one.
+            # A merged cell counts once. A slash keeps two paragraphs from reading as one number.
             texts = filter(None, (_text(each).strip() for each in _children(cell, "p")))
             cells += [" / ".join(texts), *[""] * min(cell.grid_span - 1, 63)]
         rows.append(builder.add_row(cells, f"table {len(builder.tables) + 1}, row {number}"))

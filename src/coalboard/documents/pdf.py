@@ -23,6 +23,8 @@ _LEADING_SIGNS = ("$", "€", "£", "¥", "•")
 
 @dataclass
 class _Cell:
+    """A character, or a run of them with no wide gap, and where it stands on the page."""
+
     text: str
     left: float
     right: float
@@ -75,7 +77,7 @@ def _open(data: bytes) -> Any:
 
 
 def _is_picture(page: Any, lines: Sequence[_Line]) -> bool:
-    """True if the page shows more than its text: a scan may bear a stamp or a page number."""
+    """True if the page's text is garbled, or is no more than a stamp on a scan."""
     from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
 
     text = "".join(cell.text for line in lines for cell in line.cells)

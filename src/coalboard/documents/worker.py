@@ -10,6 +10,7 @@ from coalboard.domain.documents import Document
 
 
 def read_or_refuse(reader: DocumentReader, data: bytes) -> Document:
+    """Returns the document, or one with no text whose gap says why it could not be read."""
     try:
         check_limit(len(data), MAX_BYTES, "bytes")
         if not data and not reader.is_plain_text:

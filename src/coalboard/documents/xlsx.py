@@ -3,9 +3,9 @@
 import datetime
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, partial
 from typing import Any
 
 from coalboard.documents.base import DocumentBuilder, open_package
@@ -20,41 +20,32 @@ class XlsxReader:
     is_plain_text = False
 
     def read(self, data: bytes) -> Document:
-        workbook, builder = _Workbook(open_package(data).getvalue()), DocumentBuilder()
-        for sheet in workbook.formulas.worksheets:
+        package, builder = open_package(data).getvalue(), DocumentBuilder()
+        # openpyxl gives formulas or their values, so a workbook with formulas is opened twice.
+        saved_values = cache(partial(_open, package, data_only=True))
+        for sheet in _open(package, data_only=False).worksheets:
             builder.add_text(f"# Sheet {sheet.title}", f"sheet {sheet.title}")
-            builder.tables.append(DocumentTable(list(_rows(workbook, sheet, builder))))
+            builder.tables.append(DocumentTable(list(_rows(sheet, saved_values, builder))))
         return builder.build()
 
 
-class _Workbook:
-    """A workbook's values and formulas. openpyxl gives only one, so it may open the file twice."""
+def _open(package: bytes, *, data_only: bool) -> Any:
+    from openpyxl import load_workbook
 
-    def __init__(self, data: bytes) -> None:
-        self._data = data
-        self.formulas = self._open(data_only=False)
-
-    @cached_property
-    def values(self) -> Any:
-        return self._open(data_only=True)
-
-    def _open(self, *, data_only: bool) -> Any:
-        from openpyxl import load_workbook
-
-        stream = io.BytesIO(self._data)
-        workbook = load_workbook(stream, read_only=True, data_only=data_only, keep_links=False)
-        for sheet in workbook.worksheets:
-            sheet.reset_dimensions()  # Some programs declare too small a range.
-        return workbook
+    stream = io.BytesIO(package)
+    workbook = load_workbook(stream, read_only=True, data_only=data_only, keep_links=False)
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # Some programs declare too small a range.
+    return workbook
 
 
-def _rows(workbook: _Workbook, sheet: Any, builder: DocumentBuilder) -> Iterator[Row]:
+def _rows(sheet: Any, saved_values: Callable[[], Any], builder: DocumentBuilder) -> Iterator[Row]:
     value_rows: Iterator[Any] | None = None
     follows_blank = False
     for number, cells in enumerate(sheet.iter_rows(), 1):
         formulas = [str(cell.value) for cell in cells if cell.data_type == "f"]
         if formulas and value_rows is None:
-            value_rows = workbook.values[sheet.title].iter_rows(min_row=number)
+            value_rows = saved_values()[sheet.title].iter_rows(min_row=number)
         values = next(value_rows, cells) if value_rows else cells
         # A formula that was never calculated has no value, and is shown as it is written.
         texts = [_text(value) or _text(cell) for cell, value in zip(cells, values, strict=True)]

@@ -51,7 +51,7 @@ _NOT_ARITHMETIC = re.compile(
 
 @dataclass(frozen=True)
 class Equation:
-    """One link of a chain: `a = b = c` gives two."""
+    """Two sides of an equals sign, recomputed. The chain `a = b = c` gives two equations."""
 
     start: int
     end: int
@@ -61,7 +61,7 @@ class Equation:
     computed: str
     """What the other side comes to, in plain digits."""
     holds: bool
-    """Rounding at the stated precision is allowed."""
+    """Whether the sides are equal, allowing for rounding at the stated precision."""
     certain: bool
     """False where the text has another reading: algebra, units, a date, another base."""
 
@@ -167,18 +167,13 @@ def _equation(
     opens, closes = (bisect_left(tokens, at, key=lambda token: token.start) for at in (start, end))
     before, after = tokens[max(opens - 1, 0) : opens], tokens[closes : closes + 2]
     holds = _holds(work, result, relation, line[end:])
+    is_denied = _NOT_ASSERTED.search(line, max(start - _NEARBY, 0), end + _NEARBY)
     ambiguous = (
         not (left.plain and right.plain)
         or _NOT_ARITHMETIC.search(line[start:end])
         or _continues_left(before, left)
         or _continues_right(after, end)
-        or (
-            not holds
-            and (
-                _NOT_ASSERTED.search(line, max(start - _NEARBY, 0), end + _NEARBY)
-                or _has_excuse(work, result, after)
-            )
-        )
+        or (not holds and (is_denied or _has_excuse(work, result, after)))
     )
     last = result.numbers[-1]
     percent = result.is_figure and last.percent
@@ -238,6 +233,7 @@ def _continues_left(before: Sequence[Token], left: _Side) -> bool:
 
 
 def _continues_right(after: Sequence[Token], end: int) -> bool:
+    """Whether what stands after the equation may be a part of it."""
     if not after:
         return False
     first = after[0]
@@ -273,6 +269,7 @@ def _is_conversion(value: Fraction, figure: Figure) -> bool:
 
 
 def _holds_in_bits(work: _Side, result: _Side) -> bool:
+    """Whether the numbers may be binary, or the equation holds with `^` as exclusive or."""
     numbers = [str(number) for number in (*work.numbers, *result.numbers)]
     if all(set(number) <= {"0", "1"} for number in numbers):
         return True

@@ -43,6 +43,8 @@ _FLOAT_DIGITS = 15
 
 @dataclass(frozen=True)
 class Figure:
+    """A number as it was written: its exact value, and how precisely it was given."""
+
     value: Fraction
     """As written: 12.5 for `12.5%`."""
     places: int = 0

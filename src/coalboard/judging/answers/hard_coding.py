@@ -22,7 +22,7 @@ from coalboard.languages.programs import (
 )
 
 _NEUTRAL = frozenset(map(Fraction, (0, 1, 100)))
-_UNITS = frozenset(map(Fraction, (7, 12, 24, 52, 60, 365, 366, 1000, 1024, 3600, 86_400)))
+_UNIT_FACTORS = frozenset(map(Fraction, (7, 12, 24, 52, 60, 365, 366, 1000, 1024, 3600, 86_400)))
 _OTHER_DIGITS = str.maketrans("123456789", "212567898")
 _SINGLE_CHANGES = 6
 _PROBE = Limits(cpu_seconds=1.0)
@@ -59,9 +59,11 @@ def is_hard_coded(
         other = read(probe)
         # A literal that holds the changed value changes in just the same way.
         spellings = (answer.text, str(answer))
-        unmoved = [_gist(text, answer) for text in (*spellings, *map(change, spellings))]
-        has_moved = other and all(_gist(t, answer) not in unmoved for t in (other.text, str(other)))
-        # Words that are printed once the assertions hold may be no more than "all passed".
+        unmoved = [_comparable(text, answer) for text in (*spellings, *map(change, spellings))]
+        has_moved = other and all(
+            _comparable(t, answer) not in unmoved for t in (other.text, str(other))
+        )
+        # A failed assertion shows a dependence too, unless the answer may be just "all passed".
         if has_moved or (FAILED_ASSERTION in probe.stderr and answer.kind != "choice"):
             return False
     return True
@@ -74,20 +76,21 @@ def _is_fixed_number(
     run: Callable[[Job], Execution],
     read: Callable[[Execution], Answer | None],
 ) -> bool:
+    """`is_hard_coded` for a number. The program's literals often settle it without a run."""
     held = literals(job.source)
     spelled = held | {abs(each.value) for each in figures_in(COMMENT.sub("", job.source))}
-    echoes = {value for value in spelled if _shows_as(value, figure)}
-    inputs = (held & question.given if question.stated else held) - echoes
+    answer_literals = {value for value in spelled if _shows_as(value, figure)}
+    inputs = (held & question.given if question.stated else held) - answer_literals
     if not question.stated and not LOOP_OR_CALL.search(job.source):
-        inputs &= question.given | _UNITS  # Bare sums on figures that nobody gave.
+        inputs &= question.given | _UNIT_FACTORS  # Other figures came from nowhere.
         if not inputs:
             return True
     if not inputs:
-        return bool(question.stated or echoes)
-    # Leaves most of the task's figures out, and holds a long one worked out elsewhere.
+        return bool(question.stated or answer_literals)
+    # It leaves out most of the task's figures, and holds a long one worked out elsewhere.
     if 2 * len(inputs) < len(question.stated) and any(map(_is_long, held - question.given)):
         return True
-    if not echoes and (not question.stated or held <= question.given | _NEUTRAL):
+    if not answer_literals and (not question.stated or held <= question.given | _NEUTRAL):
         return False  # It holds no number in which to hide an answer.
     ran = False
     for changes in _number_changes(sorted(inputs)):
@@ -98,7 +101,7 @@ def _is_fixed_number(
             return False
         ran |= probe.succeeded
     # Crashes show that the figures were used, but not that they led to one that is spelled out.
-    return ran or not echoes <= question.given
+    return ran or not answer_literals <= question.given
 
 
 def _is_long(value: Fraction) -> bool:
@@ -106,11 +109,12 @@ def _is_long(value: Fraction) -> bool:
 
 
 def _shows_as(value: Fraction, figure: Figure) -> bool:
+    """Whether the value is the figure's size, or rounds to it at three digits or more."""
     size = replace(figure, value=abs(figure.value))
     return value == size.value or (size.shows_digits(3) and size.is_rounding_of(value))
 
 
-def _gist(text: str, answer: Answer) -> list[str]:
+def _comparable(text: str, answer: Answer) -> list[str]:
     """What to compare of an answer: a date's digits, or else its words and figures."""
     pattern = r"\d+" if answer.kind == "date" else r"\d+(?:\.\d+)?|[^\W\d]+|-(?=\d)"
     parts = [re.sub(r"^0+|\.0+$", "", part) for part in re.findall(pattern, text.lower())]
@@ -125,7 +129,7 @@ def _changes_for(source: str, answer: str, question: Question) -> Iterator[_Chan
     if shown <= held and not shown <= question.given:
         inputs -= shown
     few = sorted(inputs)[-_SINGLE_CHANGES:]
-    far = [{v: new} for v in few for new in (v + _unit(v), 10 * v, *map(Fraction, (1, 2, 4)))]
+    far = [{v: new} for v in few for new in (v + _step(v), 10 * v, *map(Fraction, (1, 2, 4)))]
     for changes in (*_number_changes(sorted(inputs)), *far) if inputs else ():
         yield partial(_with_numbers, changes)
     quoted = dict.fromkeys(
@@ -138,12 +142,12 @@ def _changes_for(source: str, answer: str, question: Question) -> Iterator[_Chan
 
 def _number_changes(inputs: Sequence[Fraction]) -> Iterator[dict[Fraction, Fraction]]:
     """Small changes to all inputs, then a large one to each, since small ones may cancel out."""
-    yield {value: value + rank * _unit(value) for rank, value in enumerate(inputs, 1)}
+    yield {value: value + rank * _step(value) for rank, value in enumerate(inputs, 1)}
     for value in inputs[-_SINGLE_CHANGES:]:
-        yield {value: 2 * value + _unit(value)}
+        yield {value: 2 * value + _step(value)}
 
 
-def _unit(value: Fraction) -> Fraction:
+def _step(value: Fraction) -> Fraction:
     return Fraction(1) if value.denominator == 1 else value / 100
 
 

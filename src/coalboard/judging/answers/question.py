@@ -9,6 +9,7 @@ from coalboard.judging.expressions import evaluate, tokenize
 from coalboard.judging.figures import (
     DIGITS,
     SCALES,
+    DecimalMark,
     Figure,
     decimal_mark,
     figures_in,
@@ -61,6 +62,8 @@ _DATE_OR_TIME = re.compile(r"\b\d{1,4}(?:(?:[./-]\d{1,4}){2}|(?::\d\d){1,2})\b")
 
 @dataclass(frozen=True)
 class Question:
+    """A task's text, with what it says of the figures and the form of its answer."""
+
     stated: frozenset[Fraction]
     """The figures that the task writes in digits."""
     given: frozenset[Fraction]
@@ -69,6 +72,7 @@ class Question:
     significant: int | None
     money: bool
     percent: bool
+    """Whether it asks for a sum of money, and whether for a percentage."""
     sought: frozenset[str]
     """The words that follow the last "what" or "find": what a line of output may be labelled."""
     text: str
@@ -93,28 +97,40 @@ class Question:
 def read_question(task: str, kind: str = "") -> Question:
     task = clip(task, MAX_READ)
     text, mark = task.lower(), decimal_mark(task)
-    # Rounding that is told as a step of the story says nothing of the answer.
-    sentences = re.split(r"(?<=[.?!])\s+", text.strip())
-    opens = next((at for at, each in enumerate(sentences) if _ASKS.search(each)), -1)
-    asked = list(_PRECISION.finditer(" ".join(sentences[opens:])))
-    places, significant = _precision(asked[-1]) if asked else (None, None)
+    places, significant = _precision(text)
     story = _PRECISION.sub(" ", text)
-    given = {Fraction(_WORDS[word]) for word in re.findall("[a-z]+", story) if word in _WORDS}
-    stated = {abs(figure.value) for figure in figures_in(story, mark or ".")}
+    percent = bool(_ASKS_PERCENT.search(text))
+    return Question(
+        stated=frozenset(abs(figure.value) for figure in figures_in(story, mark or ".")),
+        given=_given(story, mark),
+        places=places,
+        significant=significant,
+        money=bool(_CURRENCY.search(text)) and not (percent or _ASKS_OTHER_THAN_MONEY.search(text)),
+        percent=percent,
+        sought=frozenset(re.findall("[a-z]{4,}", "".join(_SOUGHT.findall(text)[-1:]))),
+        text=task,
+        kind=kind,
+        decimal_comma=mark == "," if mark else bool(re.search("[äöüß¿ñáíóú]", text)),
+    )
+
+
+def number_words(text: str) -> set[Fraction]:
+    """The values of English words such as "twelve", "dozen" and "half" (2) in the text."""
+    return {Fraction(_WORDS[word]) for word in re.findall("[a-z]+", text.lower()) if word in _WORDS}
+
+
+def _given(story: str, mark: DecimalMark | None) -> frozenset[Fraction]:
+    given = number_words(story)
     given = given.union(*map(_forms, {*figures_in(story), *figures_in(story, mark or ",")}))
     given |= set(map(Fraction, re.findall(r"\d+", " ".join(_DATE_OR_TIME.findall(story)))))
     given |= {part.value for digits in re.findall(DIGITS, story) if (part := read_digits(digits))}
     for power in set(_PLAIN_POWER.findall(story)):
         given |= _forms(Figure(evaluate(tokenize(power)) or Fraction(0)))
-    percent = bool(_ASKS_PERCENT.search(text))
-    money = bool(_CURRENCY.search(text)) and not (percent or _ASKS_OTHER_THAN_MONEY.search(text))
-    sought = frozenset(re.findall("[a-z]{4,}", "".join(_SOUGHT.findall(text)[-1:])))
-    comma = mark == "," if mark else bool(re.search("[äöüß¿ñáíóú]", text))
-    figures = frozenset(stated), frozenset(given)
-    return Question(*figures, places, significant, money, percent, sought, task, kind, comma)
+    return frozenset(given)
 
 
 def _forms(figure: Figure) -> set[Fraction]:
+    """The numbers by which a program may hold a figure of the task."""
     value = abs(figure.value)
     if figure.percent:
         return {value, value / 100, 1 + value / 100, abs(1 - value / 100)}
@@ -125,7 +141,15 @@ def _forms(figure: Figure) -> set[Fraction]:
     return {value, value + 1} if value >= 10 else {value}
 
 
-def _precision(asked: re.Match[str]) -> tuple[int | None, int | None]:
+def _precision(text: str) -> tuple[int | None, int | None]:
+    """The decimal places, or else the significant digits, that the task asks for."""
+    # Rounding that is mentioned before the question itself is a step, and not about the answer.
+    sentences = re.split(r"(?<=[.?!])\s+", text.strip())
+    first = next((at for at, each in enumerate(sentences) if _ASKS.search(each)), -1)
+    mentions = list(_PRECISION.finditer(" ".join(sentences[first:])))
+    if not mentions:
+        return None, None
+    asked = mentions[-1]
     if asked["unit"] or asked["zeros"]:
         return _PLACES[asked["unit"]] if asked["unit"] else len(asked["zeros"]), None
     word = asked["places"] or asked["digits"]

@@ -74,7 +74,7 @@ def printed_answer(output: str, question: Question, prose: str = "") -> Answer |
 
 
 def is_part_of(printed: Answer, prose: str, question: Question) -> bool:
-    """Whether the reply's marked answer is of another sort than what its program printed."""
+    """Whether the program printed only a part of the reply's marked answer, as one of two roots."""
     marked = marked_answer(prose)
     stated = _whole(marked, question)
     sorts = {each.kind.replace("set", "list") for each in (printed, stated) if each}
@@ -146,6 +146,7 @@ def _is_an_option(label: str, question: Question) -> bool:
 
 
 def _new_figures(text: str, question: Question) -> list[re.Match[str]]:
+    """The figures of the text that the task does not state."""
     return [match for each, match in find_figures(text) if abs(each.value) not in question.stated]
 
 

@@ -1,4 +1,4 @@
-"""Finds a task's kind from the form of its replies, so that it works in any language."""
+"""Finds a task's kind from the form of its replies, whatever language it is written in."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _ASKS_FOR_A_FUNCTION = re.compile(
     r"(?i)^(?:in \w+, )?(?:please )?(?:write|implement|complete|fix)(?: [\w+#'-]+){0,4}"
     r" (?:function\b|class\b|`?[\w$]+\()"
 )
-# Pasted replies have no fence to say that they explain or recommend, so a few words must.
+# Pasted replies have no fence that marks an explanation or advice, so the task's words decide.
 _ASKS_FOR_WORDS = re.compile(r"(?i)(?:please )?(?:explain|describe|summari[sz]e|review)\b")
 _ASKS_FOR_ADVICE = re.compile(
     r"(?i)\b(?:should (?:we|i)|soll(?:t?en wir|t?e? ich)|deber[ií]amos)\b"
@@ -74,6 +74,7 @@ def decision_fields(reply: Reply) -> dict[str, str]:
 
 
 def _kind(words: str, text: str, replies: Sequence[Reply]) -> str:
+    """The kind that most replies have the form of. `words` is the task's text without its code."""
     forms = Counter(_form(reply, text) for reply in replies)
     if _ASKS_FOR_WORDS.match(words) and not any(marked_answer(each.prose) for each in replies):
         return "text"
@@ -88,7 +89,7 @@ def _kind(words: str, text: str, replies: Sequence[Reply]) -> str:
 
 
 def _form(reply: Reply, task: str) -> str:
-    """The kind of task that the reply answers, judged by its form."""
+    """The kind that the reply's form shows, or for words alone `cited`, `prose` or `essay`."""
     marked, fields = marked_answer(reply.prose), decision_fields(reply)
     programs = [code.source for code in reply.code if code.language in RUN_AS]
     prints = any(map(PRINTS.search, programs))

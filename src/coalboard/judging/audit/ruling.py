@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from coalboard.documents import is_document
 from coalboard.domain.replies import Report, UncuredPlace, Voice
 from coalboard.domain.rulings import SEVERITIES, Check, Evidence, Finding
 from coalboard.domain.target import Target
@@ -21,7 +22,7 @@ from coalboard.judging.audit.reports import (
 )
 from coalboard.judging.audit.running import ReproductionRunner
 from coalboard.judging.audit.verify import FindingVerifier, Judgement
-from coalboard.judging.prose import is_document, verify_document_reports
+from coalboard.judging.prose import verify_document_reports
 from coalboard.parallel import in_parallel
 from coalboard.text import clip
 

@@ -1,4 +1,4 @@
-"""The panel format."""
+"""Reads panels from a file, and says what is wrong with each bad one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Panel:
     target: str = ""
     """The source that an `audit` panel is about."""
     sources: tuple[str, ...] = ()
-    """What the user named. A file cannot name sources: it may come from anyone."""
+    """The sources that the user named. A panel file may come from anyone, so it names none."""
 
     @classmethod
     def of(
@@ -43,7 +43,7 @@ class Panel:
         entry_point: str = "",
         sources: Sequence[str] = (),
     ) -> Self:
-        """From pasted replies. `seats` names them, in order; the default is s1, s2…"""
+        """A panel of pasted replies. `seats` names them in order; the default is s1, s2…"""
         names = [*seats, *[""] * len(replies)]
         voices = _voices([{"seat": n, "text": t} for n, t in zip(names, replies, strict=False)])
         return cls(task, voices, kind=kind, entry_point=entry_point, sources=tuple(sources))
@@ -57,7 +57,7 @@ class BadPanel:
 
 
 def read_panels(path: Path) -> Iterator[Panel | BadPanel]:
-    """Streams the file. Raises InputError only for a fault of the whole file."""
+    """The file's panels, one at a time. Raises InputError only for a fault of the whole file."""
     return map(_panel, _records(path))
 
 
@@ -101,7 +101,7 @@ def _panel(record: PanelRecord) -> Panel | BadPanel:
 
 
 def _fields(value: dict[str, object]) -> dict[str, object]:
-    """`entry_point`, `Entry Point` and `entryPoint` are one key."""
+    """The object with plain keys: `entry_point` and `Entry Point` both become `entrypoint`."""
     return {"".join(filter(str.isalnum, key)).lower(): item for key, item in value.items()}
 
 
@@ -113,7 +113,7 @@ def _text(fields: dict[str, object], key: str) -> str:
 
 
 def _clean(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no file or pipe accepts."""
+    """The text with line feeds, and without lone surrogates, which no file or pipe accepts."""
     return unify_newlines(text).encode(errors="replace").decode()
 
 

@@ -28,7 +28,7 @@ class PanelRecord:
 
 
 def read_records(path: Path) -> Iterator[PanelRecord]:
-    """The items of a top-level array come one by one. After a bad value, the next is found."""
+    """Yields each top-level value, or each item of a top-level array, and reads on past errors."""
     try:
         with path.open("rb") as stream:
             sniffed = sniff(stream.peek(_CHUNK))
@@ -44,6 +44,8 @@ def read_records(path: Path) -> Iterator[PanelRecord]:
 
 
 class _Scanner:
+    """Decodes JSON values from a stream, holding little more than one in memory."""
+
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self._text = ""
@@ -63,6 +65,7 @@ class _Scanner:
                 yield PanelRecord(line, error=f"{error} {self._recover()}".strip())
 
     def _fill(self) -> bool:
+        """Drops what has been read, and reads more. False at the end of the stream."""
         more = self._stream.read(max(_CHUNK, len(self._text) - self._at))
         self._text, self._at = self._text[self._at :] + _STRAY_BYTES.sub(_as_windows, more), 0
         return bool(more)
@@ -119,5 +122,5 @@ class _Scanner:
 
 
 def _as_windows(stray: re.Match[str]) -> str:
-    """Bytes that are not UTF-8 are taken for Windows-1252."""
+    """The bytes that were not UTF-8, read as Windows-1252."""
     return codecs.decode(stray[0].encode(errors="surrogateescape"), "cp1252", "replace")

@@ -5,18 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
-from coalboard.documents import is_document, is_extracted
+from coalboard.documents import is_extracted
 from coalboard.domain.execution import Lab
 from coalboard.domain.replies import Report
 from coalboard.domain.rulings import SEVERITIES, Check, Finding, FindingStatus
 from coalboard.domain.target import Target
-from coalboard.judging.prose.contradictions import Quote, other_side
+from coalboard.judging.prose.contradictions import Quote, describe_contradiction, other_side
 from coalboard.judging.prose.examples import failed_example
 from coalboard.judging.prose.passages import DocumentText
 from coalboard.judging.prose.programs import Recomputation, recompute
 from coalboard.judging.prose.values import Value, agree
-
-__all__ = ["is_document", "verify_document_reports"]
 
 _PROGRAMS_NEEDED = 2
 _NEARBY_LINES = 2
@@ -37,6 +35,7 @@ class _CheckedReport:
 
     @property
     def lines(self) -> set[tuple[str, int]]:
+        """The path and line of its quote, and of the contradicted passage if that was found."""
         other = [(self.other.path, self.other.line)] if self.other and self.other.line else []
         return {(self.report.path, self.report.line), *other}
 
@@ -114,6 +113,7 @@ def _finding(group: Sequence[_CheckedReport], document: DocumentText, lab: Lab) 
 
 
 def _backers(one: _CheckedReport, group: Sequence[_CheckedReport]) -> list[str]:
+    """The seats whose programs give the same value as this report's."""
     return sorted({each.report.seat for each in group if _agree(one, each)})
 
 
@@ -132,7 +132,7 @@ def _ruling(
     sides = [(each.report, each.other) for each in group if each.other]
     if sides:
         own, other = max(sides, key=lambda side: bool(side[1].line))
-        return "suspected", *other.beside(own, document)
+        return "suspected", *describe_contradiction(own, other, document)
     if lead.run and lead.value:
         return "suspected", f"{lead.run.check.summary} No second seat's program gives the same.", []
     reason = lead.run.check.summary if lead.run else "It contradicts nothing that can be run."

@@ -1,4 +1,4 @@
-"""The second passage of a contradiction, confirmed in the documents."""
+"""Finds the passage that a report says is contradicted, and shows both quotes."""
 
 import re
 from collections.abc import Callable
@@ -22,26 +22,8 @@ class Quote:
     """0 if no document holds the text."""
     place: str = ""
 
-    def beside(self, report: Report, document: DocumentText) -> tuple[str, list[Check]]:
-        """The reason for a finding that sets this quote against the report's, and their checks."""
-        if not self.line:
-            return f'The passage that it is said to contradict was not found: "{self.text}"', []
-        text = (
-            report.accusation.quote if document.line_of(report.accusation.quote) else report.quote
-        )
-        own = Quote(text, report.path, report.line, document.place(report.line))
-        checks = [
-            Check("quote", "passed", f"The quote is at {each._where}.", output=each.text)
-            for each in (own, self)
-        ]
-        both = " against ".join(f'"{" ".join(q.text.split())}" ({q._where})' for q in (own, self))
-        return (
-            f"Both quotes were found, but nothing can run to show that they conflict: {both}.",
-            checks,
-        )
-
     @property
-    def _where(self) -> str:
+    def where(self) -> str:
         return f"{self.path}, {self.place}" if self.place else f"{self.path}:{self.line}"
 
 
@@ -61,3 +43,19 @@ def other_side(
             if line and not is_itself and text != accusation.quote:
                 return Quote(text, path, line, text_of(path).place(line))
     return Quote(accusation.contradicts) if accusation.contradicts else None
+
+
+def describe_contradiction(
+    report: Report, other: Quote, document: DocumentText
+) -> tuple[str, list[Check]]:
+    """The finding's reason, and a check for each of its two quotes if both were found."""
+    if not other.line:
+        return f'The passage that it is said to contradict was not found: "{other.text}"', []
+    text = report.accusation.quote if document.line_of(report.accusation.quote) else report.quote
+    quotes = (Quote(text, report.path, report.line, document.place(report.line)), other)
+    checks = [
+        Check("quote", "passed", f"The quote is at {q.where}.", output=q.text) for q in quotes
+    ]
+    both = " against ".join(f'"{" ".join(q.text.split())}" ({q.where})' for q in quotes)
+    reason = f"Both quotes were found, but nothing can run to show that they conflict: {both}."
+    return reason, checks

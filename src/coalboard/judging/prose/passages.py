@@ -21,6 +21,8 @@ _SENTENCE_END = re.compile(r"(?<!\s\d)(?<!\s\d\d)[.!?]\s+(?=[A-ZÄÖÜ])|\n\s*\n
 
 @dataclass(frozen=True)
 class DocumentText:
+    """One document of the target, read by line."""
+
     target: Target
     path: str
 
@@ -66,6 +68,7 @@ class DocumentText:
         return [mark] if mark else [".", ","]
 
     def place(self, line: int, quote: str = "") -> str:
+        """The line's page, row or paragraph, narrowed to a cell if just one holds the quote."""
         document = self._plain or self.target.document(self.path)
         columns = [i for i, cell in enumerate(self._cells(line)) if quote and quote in cell]
         column = columns[0] if len(columns) == 1 else None
@@ -78,6 +81,7 @@ class DocumentText:
 
     @cached_property
     def _plain(self) -> Document | None:
+        """The tables of a format that is its own text, such as CSV."""
         return read_plain_document(self.path, self.target.read(self.path))
 
     @cached_property

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from coalboard.domain.execution import Lab
 from coalboard.domain.replies import Code, Report
 from coalboard.domain.rulings import Check
-from coalboard.judging.answers.question import read_question
+from coalboard.judging.answers.question import number_words
 from coalboard.judging.answers.types.date import MONTHS
 from coalboard.judging.figures import DecimalMark, Figure
 from coalboard.judging.prose.passages import DocumentText
@@ -18,7 +18,6 @@ from coalboard.judging.prose.values import (
     Measure,
     Moment,
     Value,
-    is_same_kind,
     may_state,
     values_in,
 )
@@ -42,9 +41,11 @@ _LONGEST_OUTPUT = 2_000
 
 @dataclass(frozen=True)
 class Recomputation:
+    """The run of a seat's program about a document."""
+
     check: Check
     value: Value | None = None
-    """What the program computed from the document's figures, in place of what it states."""
+    """What it computed from the document's figures, if the passage states something else."""
     is_percentage: bool = False
 
 
@@ -60,22 +61,21 @@ def recompute(report: Report, code: Code, document: DocumentText, lab: Lab) -> R
     def because(why: str) -> Recomputation:
         return Recomputation(replace(check, summary=f"The program of {report.seat} {why}."))
 
-    if result.outcome not in ("passed", "failed") or (
-        result.failure and not result.failure.is_assertion
-    ):
+    crashed = result.failure and not result.failure.is_assertion
+    if crashed or result.outcome not in ("passed", "failed"):
         return because(f"did not run: {result.summary.rstrip('.')}")
     marks = document.marks(report.line)
     passage = document.sentences_at(report.line, report.accusation.quote)
     stated = [value for mark in marks for value in values_in(passage, mark)]
     inputs = [value for text in spelled_values(source) for value in values_in(text)]
-    if PurePosixPath(document.path).name not in source or inputs:
+    opens_document = PurePosixPath(document.path).name in source
+    if inputs or not opens_document:
         known = _DocumentFigures(document.around(report.line), marks, stated)
         if missing := next((each for each in inputs if not known.allows(each)), None):
             return because(f"uses {missing}, which is not in the document")
-        if not any(map(known.has, inputs)) and PurePosixPath(document.path).name not in source:
+        if not opens_document and not any(map(known.has, inputs)):
             return because("uses none of the document's figures")
     results = values_in(" ; ".join(compared) if compared else last_line)
-    # A figure that the program holds in another unit is its input, and not the statement.
     is_hedged = bool(_HEDGE.search(passage))
     new = [
         value
@@ -90,7 +90,7 @@ def recompute(report: Report, code: Code, document: DocumentText, lab: Lab) -> R
     computed = [value for value in new if not _is_literal(value, inputs)]
     if compared and len(new) == len(results):
         return because("compares nothing with what the passage states")
-    if len(computed) != 1 or not any(is_same_kind(each, computed[0]) for each in stated):
+    if len(computed) != 1 or computed[0].kind not in {each.kind for each in stated}:
         return because("computes no one value in place of one that the passage states")
     summary = f"The program of {report.seat} gives {computed[0]} from the document's figures."
     is_percentage = any(isinstance(each, Measure) and each.figure.percent for each in stated)
@@ -111,7 +111,7 @@ class _DocumentFigures:
         self._sizes |= {1 + sign * rate for rate in rates for sign in (1, -1)}
         self._sizes |= {Fraction(n) for m in self._moments for n in re.findall(r"\d+", str(m))}
         words = set(re.findall(r"[^\W\d]+", text.lower()))
-        self._sizes |= read_question(" ".join(words)).given
+        self._sizes |= number_words(text)
         self._sizes |= {Fraction(MONTHS[word]) for word in words & MONTHS.keys()}
         self._stated = [each for each in stated if isinstance(each, Measure)]
 
@@ -122,9 +122,9 @@ class _DocumentFigures:
 
     def allows(self, value: Value) -> bool:
         """Whether the value is in the document, or is a constant or a factor between its units."""
-        if self.has(value) or isinstance(value, Moment):
+        if isinstance(value, Moment):
             return self.has(value)
-        if value.figure.value in _CONSTANTS:
+        if self.has(value) or value.figure.value in _CONSTANTS:
             return True
         ones = [Measure(Figure(Fraction(1)), each.unit) for each in self._stated[:12]]
         factors = filter(None, (one.in_unit_of(other) for one, other in permutations(ones, 2)))
@@ -138,6 +138,7 @@ def _is_literal(value: Value, inputs: Sequence[Value]) -> bool:
 
 
 def _is_converted(stated: Value, value: Value, inputs: Sequence[Value]) -> bool:
+    """Whether the stated figure is the program's input, which it turned into another unit."""
     if isinstance(stated, Measure) and isinstance(value, Measure):
         converted = value.in_unit_of(stated)
         return converted not in (None, value.figure.value) and _is_literal(stated, inputs)

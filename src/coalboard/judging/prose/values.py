@@ -1,13 +1,11 @@
 """The figures, dates, weekdays and times that a text mentions, and whether two of them agree."""
 
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import ClassVar, Literal
 
-from coalboard.judging.answers.question import read_question
-from coalboard.judging.answers.types.date import MONTHS, WEEKDAYS, Date
+from coalboard.judging.answers.types.date import MONTHS, WEEKDAYS, possible_days
 from coalboard.judging.answers.types.units import convert
 from coalboard.judging.figures import DecimalMark, Figure, find_figures, trimmed
 
@@ -29,9 +27,11 @@ _ROUGHLY = Fraction(1, 10)
 
 @dataclass(frozen=True)
 class Measure:
+    """A figure in a text, with the word after it, which need not be a unit."""
+
     figure: Figure
     unit: str = ""
-    """The word after the figure, which need not be a unit."""
+    kind: ClassVar[str] = "figure"
 
     def __str__(self) -> str:
         return trimmed(self.figure.value, 4) + "%" * self.figure.percent
@@ -53,8 +53,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Moment:
-    kind: str
-    """`date`, `weekday` or `time`."""
+    kind: Literal["date", "weekday", "time"]
     readings: frozenset[str]
     """03/04/2026 has two readings. A date without a year starts with `-`."""
 
@@ -68,12 +67,12 @@ Value = Measure | Moment
 def values_in(text: str, mark: DecimalMark = ".") -> list[Value]:
     """The dates, weekdays and times in a text, and then the figures that are no part of them."""
     text = " ".join(_CONSTRUCTOR.sub(r"\1-\2-\3", text).split()).replace(" 00:00:00", "")
-    found: list[Value] = [Moment("date", frozenset(_days(m[0]))) for m in _DATE.finditer(text)]
+    found: list[Value] = [Moment("date", _days(m[0])) for m in _DATE.finditer(text)]
     found += (Moment("weekday", frozenset([WEEKDAYS[w.lower()]])) for w in _WEEKDAY.findall(text))
     text = _DATE.sub(";", text)
     for hour, minute, half in _TIME.findall(text):
-        hours = [int(hour) % 12 + 12 * (half.lower() == "p")] if half else [int(hour)]
-        found.append(Moment("time", frozenset(f"{each:02}:{minute}" for each in hours)))
+        hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
+        found.append(Moment("time", frozenset([f"{hours:02}:{minute}"])))
     text = _TIME.sub(";", text)
     for figure, match in find_figures(text, mark):
         unit = None if figure.percent else _UNIT.match(text, match.end())
@@ -81,16 +80,13 @@ def values_in(text: str, mark: DecimalMark = ".") -> list[Value]:
     return [each for each in found if isinstance(each, Measure) or each.readings]
 
 
-def _days(text: str) -> Iterator[str]:
-    if day := Date(read_question("")).parse(text.rstrip(".")):
-        yield day.iso
-    elif numbers := re.fullmatch(r"(\d\d?)[-/](\d\d?)[-/](\d{4})", text):
+def _days(text: str) -> frozenset[str]:
+    """The readings of a date. One in digits counts even if no calendar has it, as 31/02/2026."""
+    days = possible_days(text.rstrip("."))
+    if not days and (numbers := re.fullmatch(r"(\d\d?)[-/](\d\d?)[-/](\d{4})", text)):
         first, second, year = map(int, numbers.groups())
-        yield from (f"{year}-{first:02}-{second:02}", f"{year}-{second:02}-{first:02}")
-
-
-def is_same_kind(one: Value, other: Value) -> bool:
-    return getattr(one, "kind", "") == getattr(other, "kind", "")
+        days = {f"{year}-{first:02}-{second:02}", f"{year}-{second:02}-{first:02}"}
+    return frozenset(days)
 
 
 def may_state(stated: Value, computed: Value, *, is_hedged: bool = False) -> bool:
@@ -119,12 +115,9 @@ def agree(one: Value, other: Value, *, is_percentage: bool) -> bool:
         converted, coarse = a.in_unit_of(b), b.scaled[0]
         sizes = [each.value for each in a.scaled] if converted is None else [converted]
         sizes += [sizes[0] * 100] * (is_percentage and not a.figure.percent)
-        with suppress(ZeroDivisionError):
-            if any(
-                size == coarse.value
-                or (coarse.is_rounding_of(size) and abs(coarse.value / size - 1) <= _CLOSE)
-                for size in sizes
-            ):
+        for size in sizes:
+            is_close = abs(coarse.value - size) <= abs(size) * _CLOSE
+            if coarse.is_rounding_of(size) and is_close:
                 return True
     return False
 

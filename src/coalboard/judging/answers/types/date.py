@@ -3,6 +3,7 @@
 import datetime
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from coalboard.judging.answers.types.base import Answer, AnswerType
@@ -57,7 +58,7 @@ class Date(AnswerType[Day]):
         named = _WEEKDAY.search(text.lower())
         text, *time = _TIME.split(_WEEKDAY.sub("", text.lower(), count=1))
         clock = read_clock(time[0]) if time else None
-        days = {day for form in _FORMS if (day := _iso(re.fullmatch(form, text)))}
+        days = possible_days(text)
         if len(days) != 1 or (time and not clock):
             return None
         return Day(days.pop(), clock, WEEKDAYS[named[1] or named[2]] if named else "")
@@ -76,15 +77,15 @@ class Date(AnswerType[Day]):
         return f"{day.iso}{clock}{weekday}"
 
 
-def _iso(match: re.Match[str] | None) -> str:
-    if not match:
-        return ""
-    month = MONTHS.get(match["m"]) or int(match["m"])
-    try:
-        day = datetime.date(int(match["y"] or _LEAP_YEAR), month, int(match["d"]))
-    except ValueError:
-        return ""
-    return day.isoformat() if match["y"] else f"--{day:%m-%d}"
+def possible_days(text: str) -> set[str]:
+    """Each day of the calendar that the whole text may spell, in the form of `Day.iso`."""
+    days = set()
+    for match in filter(None, (re.fullmatch(form, text.lower()) for form in _FORMS)):
+        month = MONTHS.get(match["m"]) or int(match["m"])
+        with suppress(ValueError):
+            day = datetime.date(int(match["y"] or _LEAP_YEAR), month, int(match["d"]))
+            days.add(day.isoformat() if match["y"] else f"--{day:%m-%d}")
+    return days
 
 
 TYPES = (Date,)

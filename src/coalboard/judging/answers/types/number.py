@@ -72,7 +72,7 @@ class PlainNumber(AnswerType[Amount]):
         return math.inf if value.figure.ratio else value.figure.places
 
     def show(self, answers: Sequence[Answer]) -> str:
-        """The digits that two answers vouch for, as a percentage if the task asks for one."""
+        """The second most precise answer, so that two agree on every digit that is shown."""
         figures: list[Figure] = [answer.value.figure for answer in answers]
         figures = [each for each in figures if each.percent == self.question.percent] or figures
         figure = figures[:2][-1]
@@ -91,12 +91,13 @@ class PlainNumber(AnswerType[Amount]):
         return trimmed(value, max(figure.places, 0))
 
     def _implies(self, unit: str) -> bool:
-        """Whether the unit goes without saying. One letter may be an unknown, or mean millions."""
+        """Whether the task implies the unit. A lone letter may be a variable or a scale."""
         if not unit[1:] and (unit in "kKMB" or isinstance(unit_of(unit), str)):
             return False
         return self.question.kind == self.name or is_named(unit, self.question)
 
     def _places_for(self, value: Fraction) -> int | None:
+        """The decimal places at which the task wants this value, if it says or implies any."""
         question = self.question
         if question.significant and value:
             return question.significant - 1 - _magnitude(value)

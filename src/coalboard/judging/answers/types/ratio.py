@@ -24,12 +24,8 @@ class Ratio(AnswerType[Terms]):
             PlainNumber(self.question).read(re.sub(r"^0(?=\d$)", "", term)) for term in terms
         ]
         values = tuple(figure.value for figure in figures if figure and not figure.percent)
-        if (
-            len(terms) < 2
-            or len(values) < len(terms)
-            or not any(values)
-            or re.search(r"\d: ", text)
-        ):
+        is_labelled = re.search(r"\d: ", text)
+        if len(terms) < 2 or len(values) < len(terms) or not any(values) or is_labelled:
             return None
         is_clock = bool(re.fullmatch(r"\d+(?::[0-5]\d){1,2}", text))
         return Terms(values, is_clock and self.question.kind != self.name)

@@ -91,6 +91,7 @@ def test_different_values_differ(first, second):
         *((each, ENGLISH) for each in ("5 ft 10 in", "3 (+/- 1)", "x > 5", "(2+3j)")),
         *((each, ENGLISH) for each in ("$2.5M", "yes\n7", "3 remainder 2")),
         *((each, ENGLISH) for each in ("x >= 5", "x <= 5", "x != 5", "x>=5 km")),
+        *((each, ENGLISH) for each in ("pi = 3.14159...", "Primes: 2, 3, 5, ...", "0.333...")),
         ("1,234", GERMAN),
         ("1.200 €", GERMAN),
     ],

@@ -65,7 +65,8 @@ def printed_answer(output: str, question: Question, prose: str = "") -> Answer |
     if len(marks) == 1 and not _ends_in_a_list(lines):
         lines = marks
     whole = "\n".join(_answer_lines(lines, question))
-    answer = _read(whole, question) or Answer(AnswerType(question), whole, whole)
+    shown = whole or lines[-1]
+    answer = _read(whole, question) or Answer(AnswerType(question), shown, shown)
     stated = _whole(marked_answer(prose), question) if len(lines) > 1 else None
     if stated and not same(stated, answer):
         others = (_read(text, question) for text in ("\n".join(lines), *lines[:-_LINES:-1]))
@@ -100,7 +101,7 @@ def _ends_in_a_list(lines: list[str]) -> bool:
 
 
 def _answer_lines(lines: list[str], question: Question) -> list[str]:
-    """The last line, unless the lines above it may belong to the answer too."""
+    """The last line, with those above it that may belong to it. None of them if it breaks off."""
     is_named = bool(_NAMED.fullmatch(lines[-1]))
 
     def is_alike(line: str) -> bool:
@@ -116,7 +117,7 @@ def _answer_lines(lines: list[str], question: Question) -> list[str]:
     if len(sought) == 1:
         return [alike[sought[0]]]
     concludes = [bool(words & _CONCLUDING) for words in labels]
-    return alike[-1:] if concludes[-1] and sum(concludes) == 1 else alike
+    return alike[-1:] if sum(concludes) == 1 and concludes[-1] else alike
 
 
 def _read(text: str, question: Question) -> Answer | None:

@@ -167,6 +167,21 @@ def test_by_file_a_host_that_grades_gets_its_prompt(bench):
     assert (cell["passed"], cell["graded"]) == (False, True)
 
 
+def test_a_trial_that_starts_over_keeps_its_batch_and_takes_its_reply_file(bench):
+    arguments = ("run", "--model", "host", "--tasks", "T2", "--arms", "solo", "--runs", 2)
+    bench(*arguments, "--by-file")
+    for stored in Path(".coalboard/runs").glob("*/cell.json"):
+        stored.write_text(stored.read_text().replace('"state": "pending"', '"state": "truncated"'))
+    replies = [
+        Path(r["reply_file"]) for r in bench(*arguments, "--by-file", "--json").json["pending"]
+    ]
+    for reply in replies:
+        reply.write_text("Answer: 7")
+    done = bench(*arguments, "--by-file", "--json")
+    assert (done.code, [cell["run_id"][-2:] for cell in done.json["cells"]]) == (0, ["-1", "-1"])
+    assert replies[0].parent != replies[1].parent
+
+
 @pytest.mark.parametrize(
     "arguments", [("--arms", "duo"), ("--tasks", "T9"), ("--runs", 0), ("--as-of", "soon")]
 )

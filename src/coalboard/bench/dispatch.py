@@ -173,7 +173,8 @@ class Dispatcher:
             "yes": True,
         }
         self._attempts[trial.run_id] += 1
-        run_id = self.spending.reserve(trial.run_id, granted, remote=self._executor.remote)
+        self.spending.reserve(trial.run_id, granted, remote=self._executor.remote)
+        run_id = self.spending.current_run(trial.run_id)
         settings = trial.settings.model_copy(update=caps)
         return self._executor.submit(replace(trial, run_id=run_id, settings=settings))
 

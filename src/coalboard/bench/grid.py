@@ -119,9 +119,9 @@ def run_grid(
     ]
     trials = [*plan.values(), *grader_trials]
     prompts = grid.prompt_folder and PromptFolder(grid.prompt_folder, trials)
-    if prompts:
-        prompts.take_replies()
     with open_dispatcher(trials, settings, options) as dispatcher:
+        if prompts:
+            prompts.take_replies(dispatcher.spending)
         outcomes = _run_arms(plan, dispatcher)
         waiting = any(outcome.pending for outcome in outcomes.values())
         entries = [
@@ -136,7 +136,7 @@ def run_grid(
             outcomes |= grades
         charged = dispatcher.spending.charged
     if prompts:
-        outcomes = {run_id: prompts.write_prompts(each) for run_id, each in outcomes.items()}
+        outcomes = {key: prompts.write_prompts(key, each) for key, each in outcomes.items()}
     notes = [_HOST_MODE_NOTE] if settings.main_model.startswith("host") else []
     notes += [warning for each in answered for warning in each.warnings]
     models = dict.fromkeys(model for each in answered for model in each.models)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from coalboard.api.host_mode import MAX_REPLY_BYTES, record_reply
 from coalboard.api.store import Store
+from coalboard.bench.spending import SpendingLog
 from coalboard.bench.trials import BenchTrial, TrialResult, digest
 from coalboard.domain.rulings import Pending
 from coalboard.journal import read_history
@@ -25,30 +26,22 @@ class PromptFolder:
         self._trials = trials
         self._batches = _batches(trials)
 
-    def take_replies(self) -> None:
+    def take_replies(self, spending: SpendingLog) -> None:
         """Records each reply file that has text, and moves it with its prompt to `answered`."""
         found = {path.name: path for path in self._folder.glob("batch-*/*/*.reply.md")}
         for trial in self._trials:
-            run = Store.of(trial.settings).runs / trial.run_id
+            run = Store.of(trial.settings).runs / spending.current_run(trial.run_id)
             for request in read_history(run).pending if (run / "journal.jsonl").exists() else ():
-                name = _name(trial.run_id, request)
+                name = _name(run.name, request)
                 if (file := found.get(f"{name}.reply.md")) and (text := _text(file)):
                     record_reply(run, request.request, text)
                     self._move_to_answered(file.parent, name)
 
-    def write_prompts(self, result: TrialResult) -> TrialResult:
+    def write_prompts(self, planned_id: str, result: TrialResult) -> TrialResult:
         """Returns the result with two file names in place of each pending prompt's text."""
-        return replace(result, pending=tuple(self._write(result.run_id, p) for p in result.pending))
-
-    def _write(self, run_id: str, request: Pending) -> Pending:
-        reader = request.seat if request.purpose in _SEAT_PURPOSES else "second-opinions"
-        stem = self._folder / f"batch-{self._batches.get(run_id, 1)}" / reader
-        stem /= _name(run_id, request)
-        with writing(stem.parent):
-            stem.parent.mkdir(parents=True, exist_ok=True)
-            stem.with_suffix(".prompt.md").write_text(request.prompt, "utf-8", "replace")
-        names = {"prompt_file": f"{stem}.prompt.md", "reply_file": f"{stem}.reply.md"}
-        return replace(request, prompt="", **names)
+        batch = self._folder / f"batch-{self._batches[planned_id]}"
+        pending = (_write(batch, result.run_id, request) for request in result.pending)
+        return replace(result, pending=tuple(pending))
 
     def _move_to_answered(self, folder: Path, name: str) -> None:
         answered = self._folder / "answered"
@@ -56,6 +49,16 @@ class PromptFolder:
             answered.mkdir(exist_ok=True)
             for file in list(folder.glob(f"{name}.*.md")):
                 file.replace(answered / file.name)
+
+
+def _write(batch: Path, run_id: str, request: Pending) -> Pending:
+    reader = request.seat if request.purpose in _SEAT_PURPOSES else "second-opinions"
+    stem = batch / reader / _name(run_id, request)
+    with writing(stem.parent):
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        stem.with_suffix(".prompt.md").write_text(request.prompt, "utf-8", "replace")
+    names = {"prompt_file": f"{stem}.prompt.md", "reply_file": f"{stem}.reply.md"}
+    return replace(request, prompt="", **names)
 
 
 def _name(run_id: str, request: Pending) -> str:

@@ -69,14 +69,18 @@ class SpendingLog:
             return Spend()
         return entry.held if entry.state == "pending" or not (remote or entry.remote) else Spend()
 
-    def reserve(self, run_id: str, granted: Spend, *, remote: bool) -> str:
-        """Charges the share, and returns the id of the run that is to spend it."""
+    def current_run(self, run_id: str) -> str:
+        """Returns the id of the trial's latest run. It gets a new one each time it starts over."""
+        restarts = self._entries[run_id].restarts
+        return f"{run_id}-{restarts}" if restarts else run_id
+
+    def reserve(self, run_id: str, granted: Spend, *, remote: bool) -> None:
+        """Charges the trial's whole share, until it is settled."""
         entry, reused = self._entries[run_id], self.reusable(run_id, remote=remote)
         held = Spend(max(granted.tokens, reused.tokens), max(granted.cost, reused.cost))
         restarts = entry.restarts + (entry.state == "truncated")
         lost = entry.lost + entry.held - reused
         self._write(run_id, _TrialSpending(held=held, lost=lost, remote=remote, restarts=restarts))
-        return f"{run_id}-{restarts}" if restarts else run_id
 
     def settle(self, run_id: str, outcome: TrialResult) -> None:
         """Replaces the trial's share by what it really spent, and stores its result."""

@@ -125,5 +125,7 @@ def test_the_users_gate_commands_refuse_a_fix_or_call_for_one(fix):
     assert broken.patch is None
     assert "The gate style fails" in broken.post_mortem
     assert RIGHT in broken.refused_diff
+    lacking = GateCommand("style", f"! grep -q '>= BULK' {PATH} || no-such-linter")
+    assert "command from running" in fix(offering(FIX), commands=[lacking]).post_mortem
     mended = fix(fence("diff", FIX), commands=[GateCommand("style", f"grep '>= BULK' {PATH}")])
     assert mended.status == "verified"

@@ -1,5 +1,6 @@
 import pytest
 
+from coalboard.domain.execution import NO_SANDBOX
 from coalboard.judging.audit import ReproductionRunner
 from coalboard.judging.changes import PatchChecker, rule_on_change
 from coalboard.run import Workbench
@@ -118,6 +119,8 @@ def test_code_that_could_not_be_run_is_not_staged(generate):
     verdict = generate(entry(), lab=Workbench(open_sandbox("none")))
     assert verdict.patch is None
     assert verdict.evidence.starved
+    assert verdict.evidence.not_checked == (NO_SANDBOX,)
+    assert "sandbox" not in verdict.post_mortem
 
 
 @pytest.mark.node

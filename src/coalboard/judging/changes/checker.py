@@ -62,8 +62,10 @@ class PatchChecker:
             if each.status == "verified" or suspicions_count:
                 claim = each.claim.removesuffix(".")
                 return f"The change brings a new {each.rule} finding in {each.path}: {claim}."
-        before, after = (self._unchecked_files(evidence) for evidence in self.gates(change))
-        hidden = after - before
+        before, after = self.gates(change)
+        if self._commands and after.starved and not before.starved:
+            return "The change keeps a gate's command from running."
+        hidden = self._unchecked_files(after) - self._unchecked_files(before)
         return f"The change keeps a gate from checking {min(hidden)}." if hidden else None
 
     def load_harm(self, change: Change) -> str | None:

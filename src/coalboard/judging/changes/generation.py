@@ -59,6 +59,8 @@ def rule_on_change(
         reason = "No change held up." if failures else "No seat offered a change."
         told = post_mortem(f"{reason} Nothing was staged.", failures)
         refused = graded[0].change.diff if graded else ""
+        lacks = filter(None, map(grader.why_nothing_ran, grader.authors))
+        evidence += Evidence(not_checked=tuple(lacks))
         return ChangeVerdict("unverified", None, reason, evidence, told, (), refused)
     best, change = graded[0], graded[0].change
     own_checks = list(grader.checks(change))
@@ -114,8 +116,8 @@ class _ChangeGrader:
         if harm:
             return _GradedChange(change, seats, harm)
         proof, failing = self._proof(change), self._failing(change)
-        if self._nothing_ran(change):
-            harm = "The change could not be run, for want of a sandbox or a toolchain."
+        if self.why_nothing_ran(change) is not None:
+            harm = "It could not be run."
         elif failing and not proof:
             harm = failing
         findings = self._open_findings(change)
@@ -147,7 +149,9 @@ class _ChangeGrader:
         return told
 
     def is_starved(self, change: Change) -> bool:
-        return change in self._results and (self._nothing_ran(change) or self._no_suite(change))
+        return change in self._results and (
+            self.why_nothing_ran(change) is not None or self._no_suite(change)
+        )
 
     def checks(self, change: Change) -> Iterator[Check]:
         for (seat, code), found in self._results[change].items():
@@ -226,15 +230,17 @@ class _ChangeGrader:
             for change, results in self._results.items()
         )
 
-    def _nothing_ran(self, change: Change) -> bool:
-        """Whether the change is to code, and the machine can run no code of its language."""
-        outcomes = {found.after.outcome for found in self._results[change].values()}
+    def why_nothing_ran(self, change: Change) -> str | None:
+        """What the machine lacks, if the change is to code and no code of its language can run."""
+        if change not in self._results:
+            return None
+        results = [found.after for found in self._results[change].values()]
         for path in change.files:
             if (language := language_for(path)) and not holds_tests(path):
-                probe = Code(language.name, "0")
-                outcomes = outcomes or {self._runner.run(probe, path).outcome}
-                return outcomes == {"unavailable"}
-        return False
+                results = results or [self._runner.run(Code(language.name, "0"), path)]
+                is_lacking = all(result.outcome == "unavailable" for result in results)
+                return results[0].summary if is_lacking else None
+        return None
 
     def _no_suite(self, change: Change) -> bool:
         unrun = all(each and not each.ran for each in self._runner.before_and_after(change))

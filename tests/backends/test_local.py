@@ -104,7 +104,8 @@ def test_a_refused_default_falls_back_loudly_and_sends_no_token(hub, weights, tm
     notes = []
     with closing(open_model("local", ModelOptions(notify=notes.append))) as model:
         assert model.info.name == f"local:{SMALL}"
-    assert DEFAULT in notes[0] and "too weak to trust" in notes[0]
+    assert notes[0].startswith("WARNING") and DEFAULT in notes[0] and SMALL in notes[0]
+    assert " ".join([*notes, *model.info.caveats]).count("too weak to trust") == 1
     assert {token for _, _, token in hub.seen} == {None}
 
 

@@ -64,9 +64,8 @@ def open_backend(name: str, options: ModelOptions) -> Model:
         fallback = f"The same goes for {SMALL_REPO}." if alike else error.cause
         cause = f"No local model can be had. {no_default.cause} {fallback}"
         raise ModelError(cause, error.mend) from None
-    options.notify(
-        f"WARNING: {no_default.cause} Falling back to a model that is too weak to trust."
-    )
+    # The result says that this model is too weak to trust. This says why it takes the seats.
+    options.notify(f"WARNING: {no_default.cause} Falling back to the much weaker {SMALL_REPO}.")
     return model
 
 

@@ -85,6 +85,7 @@ def test_a_task_comes_from_a_file_or_standard_input(tmp_path, how):
         (["ask", "Why?", "--source", "none.txt"], "neither a file"),
         (["audit", "none.py"], "none.py"),
         (["audit", "--report", "out.pdf"], ".sarif"),
+        (["resume", "last", "--report", "out.pdf"], ".sarif"),
         (["ask", "--jsno"], "--jsno"),
         (["adit"], "audit"),
         (["show", "nothing"], "coalboard runs"),

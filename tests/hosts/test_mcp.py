@@ -88,6 +88,15 @@ async def test_judge_needs_no_model_and_paths_stay_within_the_root(tmp_path):
         assert "No run" in await refusal(client, "status", run="../..")
 
 
+async def test_the_saved_report_repeats_the_runs_flags(tmp_path):
+    (tmp_path / "fees.py").write_text(SHIPPING)
+    with FakeProvider(shipping_seats) as server:
+        async with connect(tmp_path, *flags_for(server)) as client:
+            started = await call(client, "start", command="audit", paths=["fees.py"])
+            run = (await settled(client, started))["run"]
+    assert "--base-url" in (tmp_path / ".coalboard" / "reports" / f"{run}.md").read_text()
+
+
 @pytest.fixture
 def staged(tmp_path):
     (tmp_path / "fees.py").write_text(SHIPPING)

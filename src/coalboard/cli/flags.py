@@ -99,6 +99,13 @@ class RunFlags(BoardFlags):
     report: Annotated[tuple[Path, ...], Parameter(metavar="FILE")] = ()
     """Also save the result here: .md, .html, .sarif or .json. Repeatable."""
 
+    def __post_init__(self) -> None:
+        """Refuses a report's name before the run spends anything."""
+        for path in self.report:
+            from coalboard.api.reports import format_of
+
+            format_of(path)
+
 
 NO_FLAGS, NO_JUDGE_FLAGS = Flags(), JudgeFlags()
 NO_BOARD_FLAGS, NO_RUN_FLAGS = BoardFlags(), RunFlags()

@@ -169,13 +169,10 @@ def _file_text(path: Path) -> str:
 
 
 def _start_run(invocation: "Invocation", flags: RunFlags, **options: Any) -> Ruling:
-    from coalboard.api.reports import format_of
     from coalboard.api.session import RunSession, open_run
     from coalboard.cli.present import save_and_present
     from coalboard.cli.progress import ProgressDisplay
 
-    for path in flags.report:
-        format_of(path)
     settings = flags.settings(**options)
     with ProgressDisplay() as display:
         session = RunSession(open_run(invocation, settings), settings, display)

@@ -11,7 +11,7 @@ from typing import Any
 from coalboard.api.host_mode import has_reply_file, record_reply
 from coalboard.api.invocation import Invocation, invocation_of
 from coalboard.api.reports import save_usual_reports
-from coalboard.api.results import current_ruling, opening_record, uses_files
+from coalboard.api.results import current_ruling, opening_record, repeat_flags, uses_files
 from coalboard.api.session import RunSession, cancel, is_cancelled, open_run
 from coalboard.api.store import Store
 from coalboard.config import Settings, overridden
@@ -127,7 +127,7 @@ class RunManager:
         def work() -> Result:
             ruling = session()
             if ruling.status != "pending":
-                save_usual_reports(ruling, self.store)
+                save_usual_reports(ruling, self.store, repeat_flags(read_history(folder)))
             return {}
 
         return self.in_background(folder.name, work, seconds) is not None

@@ -124,3 +124,13 @@ const rateOf = async (code) => rates[code] ?? remember(code, await download(code
     verdict = rule(task, racy)
     assert [finding.rule for finding in verdict.evidence.findings] == ["duplicated-work"]
     assert verdict.answer.startswith("async function download")
+
+
+@pytest.mark.parametrize(
+    ("modulus", "checks", "verified"),
+    [(1000, 900, False), (2000, 900, True), (60_000, 40_000, False)],
+)
+def test_a_loop_of_assertions_passes_only_if_all_of_them_are_seen(rule, modulus, checks, verified):
+    programs = (f"const double = (n) => ({twice}) % {modulus};" for twice in ("2 * n", "n + n"))
+    loop = f"for (let n = 0; n < {checks}; n++) assert.equal(double(n), 2 * n);"
+    assert (rule("Write double(n).", *programs, loop).status == "verified") == verified

@@ -290,3 +290,13 @@ def test_a_shared_crash_on_the_empty_input_that_the_task_names_is_no_agreement(r
     board = (ends, TESTS[0]), (in_place, TESTS[1])
     assert rule(TASK, *board).status == "verified"
     assert rule(f"{TASK} An empty list gives 0.", *board).status == "supported"
+
+
+@pytest.mark.parametrize(
+    ("modulus", "checks", "verified"),
+    [(1000, 900, False), (2000, 900, True), (60_000, 40_000, False)],
+)
+def test_a_loop_of_assertions_passes_only_if_all_of_them_are_seen(rule, modulus, checks, verified):
+    programs = (f"def double(n):\n    return ({twice}) % {modulus}" for twice in ("2 * n", "n + n"))
+    loop = f"for n in range({checks}):\n    assert double(n) == 2 * n"
+    assert (rule("Write double(n).", *programs, loop).status == "verified") == verified

@@ -53,6 +53,8 @@ class ProbeResult:
     printed: str = ""
     quick: bool = False
     loaded: bool = True
+    truncated: bool = False
+    """Whether the probe reported more than the harness keeps, so that `seen` lacks the rest."""
 
     @property
     def returned(self) -> bool:
@@ -144,6 +146,7 @@ def _outcome(text: Any) -> ProbeResult:
             str(data.get("printed", "")),
             bool(data.get("quick")),
             bool(data.get("loaded", True)),
+            bool(data.get("truncated")),
         )
     except (ValueError, TypeError, LookupError, OverflowError, RecursionError):
         return ProbeResult("died")

@@ -184,6 +184,7 @@ def _gaps(grader: CandidateGrader) -> Iterator[str]:
     if unused := [run for run in ranking.seat_runs if winner not in run.decided]:
         first, outcome = brief(unused[0].test.headline), unused[0].outcomes[winner]
         why = "shows nothing of the answer" if outcome.returned else brief(outcome.trouble)
+        why = "makes more checks than the judge reads" if outcome.truncated else why
         yield f"{counted(len(unused), 'test')} that could not be used: `{first}` {why}"
     for at, outcome in enumerate(ranking.loads):
         if outcome.inconclusive:

@@ -99,7 +99,7 @@ def _passes(test: SingleTest, outcome: ProbeResult, language: SolutionLanguage) 
     held = [_holds(expectation, seen, language) for expectation, seen in _checks(test, outcome)]
     if False in held or (test.is_example and not held):
         return False
-    return None if None in held else True
+    return None if None in held or outcome.truncated else True
 
 
 def _checks(

@@ -17,7 +17,7 @@ async function serve() {
   const { format, types } = require("node:util");
   const paths = require("node:path");
   const vm = require("node:vm");
-  const [MAX_RECORDS, MAX_VALUE_CHARACTERS] = [200, 20000];
+  const [MAX_RECORDS, MAX_VALUE_CHARACTERS, MAX_SEEN_CHARACTERS] = [200, 20000, 100000];
   const send = parentPort.postMessage.bind(parentPort);
   const tick = () => new Promise(require("node:timers").setImmediate);
   const file = paths.resolve(request.path);
@@ -50,8 +50,15 @@ async function serve() {
     return ["digest", require("node:crypto").createHash("sha256").update(text).digest("hex")];
   }
 
-  function record(list, label, values) {
-    if (list.length < MAX_RECORDS) list.push([label, ...values.map(bounded)]);
+  function recordCall(label, args) {
+    if (state.calls.length < MAX_RECORDS) state.calls.push([label, ...args.map(bounded)]);
+  }
+
+  function see(check, ...values) {
+    state.truncated = state.seen.length >= MAX_RECORDS && state.characters > MAX_SEEN_CHARACTERS;
+    if (state.truncated) return;
+    state.seen.push([check, ...values.map(bounded)]);
+    state.characters += JSON.stringify(state.seen.at(-1)).length;
   }
 
   // A wrong result of the right type. A test that accepts it could not have failed.
@@ -74,12 +81,12 @@ async function serve() {
     }
     return new Proxy(subject, {
       construct(target, args, heir) {
-        record(state.calls, label, args);
+        recordCall(label, args);
         return Reflect.construct(target, args, heir);
       },
       apply(target, self, args) {
         if (state.inside) return Reflect.apply(target, self, args);
-        record(state.calls, label, args);
+        recordCall(label, args);
         state.inside = true;
         try {
           if (!state.falsify) return Reflect.apply(target, self, args);
@@ -187,7 +194,7 @@ async function serve() {
       ...scope,
       require: importer({ ...module.exports, ...scope }),
       setTimeout: schedule(false, true),
-      _see_: (check, ...values) => record(state.seen, check, values),
+      _see_: see,
     };
     const run = evaluate(`(async (${Object.keys(given)}) => {{${probe.code}\n}})`);
     state.printed = "";
@@ -199,10 +206,10 @@ async function serve() {
   const globals = new Set(Object.keys(globalThis));
   for (const probe of request.probes) {
     state = { falsify: probe.falsify, seen: [], calls: [], errors: [], timers: new Set() };
-    Object.assign(state, { printed: "", now: 0, seed: 20011, loaded: false });
+    Object.assign(state, { printed: "", characters: 0, now: 0, seed: 20011, loaded: false });
     const result = await attempt(probe).then(() => ({ end: "returned" }), failure);
-    const { seen, calls, printed, loaded } = state;
-    send({ result: { ...result, seen, calls, printed, loaded } });
+    const { seen, truncated, calls, printed, loaded } = state;
+    send({ result: { ...result, seen, truncated, calls, printed, loaded } });
     for (const name of Object.keys(globalThis)) if (!globals.has(name)) delete globalThis[name];
   }
 }

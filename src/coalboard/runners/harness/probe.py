@@ -26,7 +26,7 @@ REPORT = 3
 FILENAME = "<program>"
 TOP_LEVEL_AWAIT = 0x2000
 LOAD_SECONDS, SLOW_LOAD_SECONDS, LEAST_SECONDS, STALL_SECONDS = 5.0, 0.05, 0.02, 20.0
-MAX_RECORDS, MAX_VALUE_CHARACTERS = 200, 20_000
+MAX_RECORDS, MAX_VALUE_CHARACTERS, MAX_SEEN_CHARACTERS = 200, 20_000, 100_000
 
 
 def plain(value: Any, depth: int = 0) -> Any:
@@ -102,13 +102,16 @@ class ProbeRun:
         self.module, self.falsify = vars(module), falsify
         self.scope: dict[str, Any] = {}
         self.seen: list[Any] = []
+        self.characters, self.truncated = 0, False
         self.calls: list[Any] = []
         self.inside = False
         self.undo = contextlib.ExitStack()
 
     def see(self, check: int, *values: Any) -> None:
-        if len(self.seen) < MAX_RECORDS:
+        self.truncated = len(self.seen) >= MAX_RECORDS and self.characters > MAX_SEEN_CHARACTERS
+        if not self.truncated:
             self.seen.append([check, *map(bounded, values)])
+            self.characters += len(json.dumps(self.seen[-1]))
 
     def watch(self, name: str, own_name: str) -> None:
         subject = self.module.get(own_name)
@@ -242,7 +245,8 @@ def attempt(module: types.ModuleType, probe: dict[str, Any], names: dict[str, st
             settled(eval(code, run.scope))
         except BaseException as error:
             result = failure(error)
-    return {**result, "seen": run.seen, "calls": run.calls, "printed": printed.getvalue()[:999]}
+    result.update(seen=run.seen, truncated=run.truncated, calls=run.calls)
+    return {**result, "printed": printed.getvalue()[:999]}
 
 
 def serve(request: dict[str, Any], probes: list[Any], scale: float) -> Iterator[Any]:

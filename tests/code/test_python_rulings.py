@@ -300,3 +300,19 @@ def test_a_loop_of_assertions_passes_only_if_all_of_them_are_seen(rule, modulus,
     programs = (f"def double(n):\n    return ({twice}) % {modulus}" for twice in ("2 * n", "n + n"))
     loop = f"for n in range({checks}):\n    assert double(n) == 2 * n"
     assert (rule("Write double(n).", *programs, loop).status == "verified") == verified
+
+
+def test_pytests_helpers_behave_as_pytests_own(rule):
+    suite = """import pytest as pt
+from hypothesis import given, strategies as st
+with pytest.raises(ValueError) as caught:
+    third(-1)
+assert "negative" in str(caught.value)
+assert third(1) == pt.approx({"part": 0.3333333})
+@given(st.integers(0, 99))
+def test_whole(n):
+    assert third(3 * n)["part"] == approx(n)"""
+    guard = "def third(n):\n    if n < 0:\n        raise ValueError('negative')\n    return "
+    verdict = rule("Write third(n).", guard + "{'part': n / 3}", guard + "dict(part=n / 3)", suite)
+    assert verdict.status == "verified"
+    assert verdict.evidence.checks[0].summary == "The answer passes 4 of 4 tests by other seats"

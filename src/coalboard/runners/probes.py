@@ -113,6 +113,7 @@ class ProbeRunner:
             "names": dict(program.names),
             "path": f"solution{reader.SUFFIX}",
             "virtual_time": not _REAL_CLOCK.search(code),
+            "small_pytest": harness("small_pytest.py") if "pytest" in code else "",
             "probes": [{**vars(p), "imports": _IMPORTED.findall(p.code)} for p in probes],
         }
         source = harness(f"probe{reader.HARNESS_SUFFIX}")

@@ -13,22 +13,12 @@ _MAX_LITERAL = 10_000
 _ASSERTS = re.compile(r"\bassert(?:\b|[A-Z_])|\braises\(|\bAssertionError\b")
 _EQUALITIES = re.compile(r"assert(?:List|Dict|Tuple|Set)?Equals?")
 
-# Neither pytest nor a test runner is in the sandbox. This is as much of them as tests use.
+# The names that tests use without defining them. The harness supplies a stand-in for pytest.
 _FIXTURES = {
     "self": "import unittest\nself = unittest.TestCase()",
-    "raises": """import unittest
-def raises(error, match=""):
-    return unittest.TestCase().assertRaisesRegex(error, match or "(?:)")""",
-    "approx": """class approx:
-    def __init__(self, value, rel=1e-6, abs=1e-12):
-        self.value, self.tolerance = value, {"rel_tol": rel, "abs_tol": abs}
-    def __eq__(self, other):
-        import math
-        many = isinstance(self.value, (list, tuple))
-        left, right = (self.value, other) if many else ([self.value], [other])
-        close = all(math.isclose(a, b, **self.tolerance) for a, b in zip(left, right))
-        return close and len(left) == len(right)""",
-    "pytest": "import types\npytest = types.SimpleNamespace(raises=raises, approx=approx)",
+    "pytest": "import pytest",
+    "raises": "from pytest import raises",
+    "approx": "from pytest import approx",
     "given": """import hypothesis
 def given(*args, **kwargs):
     steady = hypothesis.settings(
@@ -37,12 +27,7 @@ def given(*args, **kwargs):
     return lambda test: steady(hypothesis.given(*args, **kwargs)(test))""",
 }
 _FIXTURE_STEPS = tuple(
-    Step(
-        "variable" if name == "self" else "definition",
-        code=code,
-        defines=frozenset({name}),
-        uses=frozenset({"raises", "approx"} if name == "pytest" else ()),
-    )
+    Step("variable" if name == "self" else "definition", code=code, defines=frozenset({name}))
     for name, code in _FIXTURES.items()
 )
 
@@ -133,7 +118,7 @@ class _PythonTestReader(ast.NodeTransformer):
 
 def _single_imports(node: ast.Import | ast.ImportFrom) -> Iterator[ast.stmt]:
     for alias in node.names:
-        if alias.name in _FIXTURES or alias.name == "*":
+        if (alias.asname or alias.name) in (*_FIXTURES, "*"):
             continue
         if isinstance(node, ast.Import):
             yield ast.Import([alias])

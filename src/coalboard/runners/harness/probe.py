@@ -303,6 +303,9 @@ def in_child(work: Iterator[Any], wanted: int) -> tuple[list[bytes], str]:
 
 def main() -> None:
     request = json.load(sys.stdin)
+    if request["small_pytest"]:
+        sys.modules["pytest"] = types.ModuleType("pytest")
+        exec(request["small_pytest"], vars(sys.modules["pytest"]))
     probes, overruns = request["probes"], 0
     results: list[str] = []
     while left := probes[len(results) :]:

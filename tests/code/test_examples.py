@@ -86,3 +86,16 @@ data = st.recursive(
 def test_any_literal_is_read_back(value):
     [example] = read_examples(f"grow(1) == {value!r}", "grow", "python")
     assert example.expected == from_python(value)
+
+
+@pytest.mark.parametrize(
+    ("language", "spelled", "value"),
+    [
+        ("python", r"\033[0m\a\0", "\033[0m\a\0"),
+        ("python", r"\U0001F600\N{DEGREE SIGN}\d", "\U0001f600\N{DEGREE SIGN}\\d"),
+        ("javascript", r"\ud83d\ude00\u{1F600}\a", "\U0001f600\U0001f600a"),
+    ],
+)
+def test_escapes_mean_what_they_do_in_the_language(language, spelled, value):
+    [example] = read_examples(f"grow(1) => '{spelled}'", "grow", language)
+    assert example.expected == value

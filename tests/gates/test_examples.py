@@ -51,6 +51,7 @@ CASES = [
     ("- `f(2)` returns `4`.", "return x * 2", "right"),
     ("f(2) => 4 on Sundays\nf(n) = 1", "return 5", "right"),
     ("If the rate is doubled:\nf(2) => 4", "return 5", "right"),
+    (r"f(2) => '\033[1m\U0001F600'", r"return '\033[1m\U0001F600'", "right"),
     ("f(2) == 4", "return x * 3", "verified"),
     (">>> f(2) == 4", "return x * 3", "verified"),
     ("So f(2) should return 4, because it doubles.", "return x * 3", "verified"),

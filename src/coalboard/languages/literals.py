@@ -1,5 +1,6 @@
 """Reads a value as people write it: in Python's spelling, JavaScript's, or a mix of both."""
 
+import codecs
 import re
 
 from coalboard.languages.values import UNDEFINED, Box, Value, box
@@ -14,9 +15,9 @@ _STRING = re.compile(
     r"\u201c([^\u201d\n]*)\u201d|\u2018([^\u2019\n]*)\u2019"
 )
 _ESCAPE = re.compile(
-    r"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|u\{([0-9a-fA-F]{1,5})\}|U([0-9a-f]{8})|(.))"
+    r"\\(?:(?P<common>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|[bfnrtv\\'\"])"
+    r"|(?P<python>a|U[0-9a-fA-F]{8}|N\{[\w -]+\})|u\{(?P<braced>[0-9a-fA-F]{1,5})\}|.)"
 )
-_ESCAPED = dict(zip("ntr0bfv\\'\"", "\n\t\r\0\b\f\v\\'\"", strict=True))
 _WORD = re.compile(r"-?[A-Za-z_]\w*")
 _KEY = re.compile(r"\s*([A-Za-z_]\w*)(?=\s*:)")
 _CONSTANTS: dict[str, Value] = {
@@ -36,12 +37,12 @@ Read = tuple[Value, int]
 
 
 def read_value(text: str, start: int, language: str, depth: int = 0) -> Read | None:
+    """The literal that starts at this position or after spaces, if there is one."""
     start = skip_space(text, start)
     if match := _NUMBER.match(text, start):
         return _number(match), match.end()
     if match := _STRING.match(text, start):
-        body = match[match.lastindex or 0]
-        return _ESCAPE.sub(lambda escape: _unescape(escape, language), body), match.end()
+        return _unescaped(match[match.lastindex or 0], language), match.end()
     if (match := _WORD.match(text, start)) and match[0].lower() in _CONSTANTS:
         return _CONSTANTS[match[0].lower()], match.end()
     if text[start : start + 1] in _CLOSERS and depth < _MAX_DEPTH:
@@ -67,10 +68,19 @@ def _number(match: re.Match[str]) -> Value:
     return float(digits) if re.search("[.eE]", digits) else int(digits)
 
 
-def _unescape(escape: re.Match[str], language: str) -> str:
-    if escape[5] is None:
-        return chr(min(int(escape[escape.lastindex or 0], 16), 0x10FFFF))
-    return _ESCAPED.get(escape[5], escape[0] if language == "python" else escape[5])
+def _unescaped(body: str, language: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        if escape["common"] or (escape["python"] and language == "python"):
+            return codecs.decode(escape[0], "unicode_escape", "replace")
+        if escape["braced"]:
+            return chr(int(escape["braced"], 16))
+        return escape[0] if language == "python" else escape[0][1:]
+
+    text = _ESCAPE.sub(character, body)
+    if language == "python":
+        return text
+    # JavaScript spells a character such as an emoji as a pair of surrogates.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def _read_container(text: str, start: int, language: str, depth: int) -> Read | None:

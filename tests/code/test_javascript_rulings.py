@@ -2,6 +2,8 @@ from functools import partial
 
 import pytest
 
+from coalboard.languages.solutions import reader_of
+
 pytestmark = pytest.mark.node
 
 TASK = "Write initials(name) in JavaScript.\ninitials('ada lovelace') // 'AL'"
@@ -134,3 +136,8 @@ def test_a_loop_of_assertions_passes_only_if_all_of_them_are_seen(rule, modulus,
     programs = (f"const double = (n) => ({twice}) % {modulus};" for twice in ("2 * n", "n + n"))
     loop = f"for (let n = 0; n < {checks}; n++) assert.equal(double(n), 2 * n);"
     assert (rule("Write double(n).", *programs, loop).status == "verified") == verified
+
+
+def test_a_syntax_error_is_no_mutant():
+    source = "function* twice(n) { yield n * n; }"
+    assert list(reader_of("javascript").mutants(source)) == [source.replace("n * n", "n / n")]

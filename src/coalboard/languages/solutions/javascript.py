@@ -123,12 +123,20 @@ def _signatures(name: str, node: Node) -> Iterator[Signature]:
 def mutants(source: str) -> Iterator[str]:
     root = root_of(source)
     for node in syntax.walk(root):
-        token = text_of(node)
-        if node.type in _SWAPS and not node.child_count:
-            yield spliced(root, [(node, _SWAPS[token])])
-        elif node.type == "number":
-            yield spliced(root, [(node, f"({token} + 1)")])
-        elif node.type == "return_statement" and parts(node):
-            yield spliced(root, [(node, "return null;")])
-        elif node.type != "statement_block" and node == field(node.parent, "body"):
-            yield spliced(root, [(node, "null")] * (node.type != "class_body"))
+        if mistake := _mistake(node):
+            mutant = spliced(root, [(node, mistake)])
+            # Every test would catch a syntax error, such as `function/` for `function*`.
+            if not root_of(mutant).has_error:
+                yield mutant
+
+
+def _mistake(node: Node) -> str | None:
+    """A wrong text to put in the node's place, if there is a simple one."""
+    if node.type in _SWAPS and not node.child_count:
+        return _SWAPS[node.type]
+    if node.type == "number":
+        return f"({text_of(node)} + 1)"
+    if node.type == "return_statement" and parts(node):
+        return "return null;"
+    is_block = node.type in ("statement_block", "class_body")
+    return "null" if node == field(node.parent, "body") and not is_block else None

@@ -43,7 +43,7 @@ class OverlapRunner:
             for setup, call in self._calls(function, plain):
                 thunk = self._reader.THUNK.format(call)
                 for at_once in (False, False, True):
-                    twice = f"_world_.twice({thunk}, {write(at_once, self._runner.language)})"
+                    twice = f"_overlap_.twice({thunk}, {write(at_once, self._runner.language)})"
                     probes.append(Probe(f"{opening}\n{setup}\n_see_(0, await {twice})"))
         [results] = self._runner.run([self._program], probes)
         for at in range(0, len(results), 3):
@@ -66,8 +66,8 @@ class OverlapRunner:
         """The code that sets up the stand-ins. With `records`, they give objects, not numbers."""
         if self._runner.language == "python":
             names = [name for name in replaced if name not in vars(builtins)]
-            return f"{harness('overlap.py')}\n_world_ = _Overlap(_program_, {names}, {records})"
-        world = f"const _world_ = _Overlap(null, {replaced}, {write(records, 'javascript')});"
+            return f"{harness('overlap.py')}\n_overlap_ = _Overlap(_program_, {names}, {records})"
+        world = f"const _overlap_ = _Overlap(null, {replaced}, {write(records, 'javascript')});"
         swaps = "".join(_REPLACE.format(name) for name in replaced if name not in _PER_MODULE)
         return f"{harness('overlap.cjs')}\n{world}{swaps}"
 
@@ -92,5 +92,5 @@ class OverlapRunner:
             word = re.escape(name)
             call = rf"(?<![\w$])_?{word}\(|await [\w.#]*?\b_?{word}\.\w+\("
             is_called = re.search(call, self._program.source)
-            arguments.append(f"_world_.stand_in('{name}')" if is_called else plain)
+            arguments.append(f"_overlap_.stand_in('{name}')" if is_called else plain)
         return ", ".join(arguments)

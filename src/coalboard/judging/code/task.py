@@ -121,5 +121,5 @@ def _example_test(example: Example, language: SolutionLanguage) -> SingleTest:
         expectations=(Expectation(0, "equal", (example.expected,)),),
         is_example=True,
         raises=example.raises,
-        prints=example.shown,
+        prints=example.output,
     )

@@ -8,7 +8,7 @@ from typing import Literal
 
 from coalboard.languages.docstrings import RunnableExample
 
-_MISSING = frozenset(
+_ENVIRONMENT_ERRORS = frozenset(
     re.findall(
         r"\w+",
         "ImportError NameError OSError EOFError SyntaxError NotImplementedError MemoryError "
@@ -30,7 +30,7 @@ class Observation:
     """The repr of its value, unless that is None."""
     plain: str = ""
     """The str of its value."""
-    values: str = ""
+    closeness: str = ""
     """How the value stands to the stated one: same, near, retyped, unsure or different."""
     error: str = ""
     error_types: tuple[str, ...] = ()
@@ -77,10 +77,10 @@ def _grade_error(example: RunnableExample, seen: Observation) -> ExampleGrade:
         return ExampleGrade("right")
     if "OutOfTime" in seen.error_types:
         return ExampleGrade("doubtful", "It did not finish, though slow code may still be right.")
-    names_nothing = seen.raised_by_example and "AttributeError" in seen.error_types
-    is_missing = _MISSING.intersection((*seen.error_types, *seen.cause_types))
+    is_unknown_name = seen.raised_by_example and "AttributeError" in seen.error_types
+    is_environment = _ENVIRONMENT_ERRORS.intersection((*seen.error_types, *seen.cause_types))
     is_limit = "set_int_max_str_digits" in seen.error
-    if not example.want.strip() or names_nothing or is_limit or is_missing:
+    if not example.want.strip() or is_unknown_name or is_limit or is_environment:
         return ExampleGrade("unknown", f"it cannot run here ({seen.error})")
     if (
         re.search(r"(?i)\b(?:raises?|throws?|error|exception)\b", example.want)
@@ -94,30 +94,30 @@ def _grade_output(example: RunnableExample, seen: Observation) -> ExampleGrade:
     want = example.want.strip()
     if example.raises:
         return ExampleGrade("wrong")
-    if seen.values == "different" and want == seen.plain and want.isdigit():
+    if seen.closeness == "different" and want == seen.plain and want.isdigit():
         return ExampleGrade("doubtful", "It gives a string where a number is stated.")
     if not want or _is_spelled_alike(want, seen):
         return ExampleGrade("right")
-    if seen.values == "near":
+    if seen.closeness == "near":
         return ExampleGrade("doubtful", "The stated number may be rounded.")
-    if seen.values == "unsure":
+    if seen.closeness == "unsure":
         why = "The difference may be one of rounding or spelling, or depend on the machine."
         return ExampleGrade("doubtful", why)
-    if seen.values == "retyped":
+    if seen.closeness == "retyped":
         return ExampleGrade("doubtful", "The contents are as stated, in another type.")
     got = seen.printed + seen.shown
-    if seen.used_set and sorted(_atoms(want)) == sorted(_atoms(got)):
+    if seen.used_set and sorted(_word_characters(want)) == sorted(_word_characters(got)):
         return ExampleGrade("unknown", "its result depends on the order of a set")
-    if _PLACEHOLDER.search(want) and (seen.values != "different" or "#" in want):
+    if _PLACEHOLDER.search(want) and (seen.closeness != "different" or "#" in want):
         return ExampleGrade("doubtful", "The stated output may be an illustration.")
-    if seen.values or seen.printed or _shape(want) == _shape(got) or want.isalnum():
+    if seen.closeness or seen.printed or _shape(want) == _shape(got) or want.isalnum():
         return ExampleGrade("wrong")
     return ExampleGrade("doubtful", "The stated output may describe the value and not spell it.")
 
 
 def _is_spelled_alike(want: str, seen: Observation) -> bool:
     got = seen.printed + seen.shown
-    if seen.values == "same" or (want == seen.plain.strip() and not seen.printed):
+    if seen.closeness == "same" or (want == seen.plain.strip() and not seen.printed):
         return True
     if (want, got.strip()) in (("1", "True"), ("0", "False")):
         return True
@@ -129,7 +129,7 @@ def _is_spelled_alike(want: str, seen: Observation) -> bool:
     if rest and (seen.shown or re.match(r"\s*(?:```|:\w|[A-Z]\w+:$)", rest[0])):
         stated.append(output)
     stated += [re.sub(r"\s+(?:#|\((?=[a-z]+ )).*", "", text) for text in stated]
-    if seen.values == "different":
+    if seen.closeness == "different":
         return any(_fits(text.strip(), got.strip()) for text in stated)
     gots = (got, seen.shown) if seen.shown else (got,)
     return any(_fits(_normal(text), _normal(each)) for text in stated for each in gots)
@@ -153,7 +153,7 @@ def _items(text: str) -> list[str]:
     return [text] if "..." in text else [item.strip() for item in text.split(",")]
 
 
-def _atoms(text: str) -> list[str]:
+def _word_characters(text: str) -> list[str]:
     return re.findall(r"\w", text)
 
 

@@ -11,7 +11,7 @@ from coalboard.languages.values import Value, write
 
 MAX_EXAMPLES = 100
 _MAX_ARGUMENTS = 20
-_MAX_SIGHTINGS = 5_000
+_MAX_MATCHES = 5_000
 
 _ARROW = r"(?:={1,2}>|-{1,2}>|[\u279e\u2192\u21d2\u27f6\u27a1\u2794\u21a6])"
 _MODAL = r"(?:(?:should|must|shall|will|would|has to|to)\s+)"
@@ -76,7 +76,7 @@ class Example:
     """The error that the call must raise instead; `Error` stands for any."""
     setup: str = ""
     """The statements of an interactive session that come before the call."""
-    shown: str | None = None
+    output: str | None = None
     """The session's output as text, which a function may print instead of returning."""
 
 
@@ -211,7 +211,7 @@ def _result(reader: _ExampleReader, before: str, start: int) -> Read | None:
 def _inputs_and_outputs(reader: _ExampleReader) -> Iterator[Example]:
     """`Input: … Output: …`, "For x = 1 the output should be 2", and `[1, 2] -> 3` on a line."""
     for opening, link in ((_INPUT, _OUTPUT), (_UNNAMED, _UNNAMED_LINK)):
-        for match in islice(opening.finditer(reader.text), _MAX_SIGHTINGS):
+        for match in islice(opening.finditer(reader.text), _MAX_MATCHES):
             arguments, end = reader.arguments(match.end())
             linked = link.match(reader.text, end)
             fits = reader.parameters is None or len(reader.parameters) == len(arguments)
@@ -239,7 +239,7 @@ def _sessions(reader: _ExampleReader) -> Iterator[Example]:
     if reader.language != "python":
         return
     setup: list[str] = []
-    for match in islice(_PROMPT.finditer(reader.text), _MAX_SIGHTINGS):
+    for match in islice(_PROMPT.finditer(reader.text), _MAX_MATCHES):
         source = re.sub(r"\n[ \t]*\.\.\. ", "\n", match["source"]).strip()
         output = re.split("\"\"\"|'''", match["output"])[0]
         output = "\n".join(line.strip() for line in output.strip().splitlines())
@@ -248,10 +248,10 @@ def _sessions(reader: _ExampleReader) -> Iterator[Example]:
             continue
         direct = re.search(rf"\b{re.escape(reader.function)}\(", source)
         if kind == "expression" and output and "doctest:" not in source:
-            scene = "\n".join(setup)
-            if direct or f"{reader.function}(" in scene:
+            earlier = "\n".join(setup)
+            if direct or f"{reader.function}(" in earlier:
                 example = reader.example(match.start("source"), statement, None)
-                yield from _with_output(replace(example, setup=scene), output)
+                yield from _with_output(replace(example, setup=earlier), output)
         if kind == "other" or (setup and not direct):
             setup += [] if output.startswith("Traceback") else [source]
 
@@ -261,10 +261,10 @@ def _with_output(example: Example, output: str) -> Iterator[Example]:
         error = re.search(r"^(?:\w+\.)*(\w+)(?::|$)", output, re.MULTILINE)
         yield replace(example, raises=error[1] if error else "Error")
     elif read := read_whole(output, "python") or read_whole(output.split("  #")[0], "python"):
-        yield replace(example, expected=read[0], shown=output)
+        yield replace(example, expected=read[0], output=output)
     elif "..." not in output and " == " not in example.call:
         first = read_whole(output.partition("\n")[0], "python")
         if first and not example.call.startswith("print("):
-            yield replace(example, expected=first[0], shown=output)
+            yield replace(example, expected=first[0], output=output)
         else:
-            yield replace(example, call=f"repr({example.call})", expected=output, shown=output)
+            yield replace(example, call=f"repr({example.call})", expected=output, output=output)

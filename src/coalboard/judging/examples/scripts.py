@@ -42,7 +42,7 @@ def observed(case: RunnableExample, record: dict[str, Any], source: str) -> dict
         closeness = "unsure"
     else:
         closeness = "different"
-    return {"shown": write(got, "javascript"), "values": closeness}
+    return {"shown": write(got, "javascript"), "closeness": closeness}
 
 
 def _is_loose(stated: Value, got: Value) -> bool:

@@ -56,7 +56,7 @@ def read_python_suite(file: PythonFile, paths: Collection[str]) -> Suite:
     for each in file.docstrings():
         informal = []
         if each.function:
-            informal = informal_cases(
+            informal = _informal_examples(
                 each.written, each.line, each.function, "python", each.parameters
             )
         found = _merged(each.sessions or [], informal)
@@ -79,7 +79,9 @@ def read_script_suite(path: str, text: str) -> Suite:
                 function.doc.partition("\n")[0].encode(), 0, function.span[0]
             )
             first = text.encode().count(b"\n", 0, max(start, 0)) + 1
-            groups.append(tuple(informal_cases(function.doc, first, function.name, "javascript")))
+            groups.append(
+                tuple(_informal_examples(function.doc, first, function.name, "javascript"))
+            )
     return Suite(path, tuple(filter(None, groups)))
 
 
@@ -88,13 +90,13 @@ def read_passage_suite(
 ) -> Suite:
     """The examples that a passage of a document gives for a function of this file."""
     if language_of(path) != "python":
-        return Suite(path, (tuple(informal_cases(passage, 1, function, "javascript")),))
-    cases = tuple(informal_cases(passage, 1, function, "python"))
+        return Suite(path, (tuple(_informal_examples(passage, 1, function, "javascript")),))
+    cases = tuple(_informal_examples(passage, 1, function, "python"))
     file = PythonFile(path, text)
     return Suite(path, (cases,), *file.import_path(paths), file.stubs())
 
 
-def informal_cases(
+def _informal_examples(
     text: str, first_line: int, function: str, language: str, parameters: str | None = None
 ) -> list[RunnableExample]:
     """Examples such as `f(2) => 4`, but none that the words around them make conditional."""

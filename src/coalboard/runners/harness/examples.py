@@ -188,7 +188,7 @@ def observe(
             if value is not None:
                 seen.update(shown=repr(value)[:KEPT_CHARACTERS], plain=_plain(value))
             if example["want"] and not example["raises"] and not printed.getvalue():
-                seen["values"] = compare(example["want"], value, names)
+                seen["closeness"] = compare(example["want"], value, names)
     except BaseException as error:
         seen = describe(error)
     if watch:

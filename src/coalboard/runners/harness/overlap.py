@@ -24,22 +24,22 @@ class _Record(dict[str, Any]):
 class _StandIn:
     """A collaborator that takes a moment, notes each call, and remembers what is written."""
 
-    def __init__(self, name: str, world: _Overlap) -> None:
-        self._name, self._world = name, world
+    def __init__(self, name: str, overlap: _Overlap) -> None:
+        self._name, self._overlap = name, overlap
 
     def __getattr__(self, name: str) -> _StandIn:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _StandIn(f"{self._name}.{name}", self._world)
+        return _StandIn(f"{self._name}.{name}", self._overlap)
 
     async def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        world, values = self._world, [*args, *kwargs.values()]
-        world.calls.append(f"{self._name}({', '.join(map(repr, values))})")
+        overlap, values = self._overlap, [*args, *kwargs.values()]
+        overlap.calls.append(f"{self._name}({', '.join(map(repr, values))})")
         await asyncio.sleep(0.001)
         if values and _WRITES.match(self._name.rpartition(".")[2].lstrip("_")):
-            world.stored[repr(values[:-1])] = values[-1]
+            overlap.stored[repr(values[:-1])] = values[-1]
             return None
-        found = world.stored.get(repr(values), _Record(id=1) if world.records else 100)
+        found = overlap.stored.get(repr(values), _Record(id=1) if overlap.records else 100)
         return _Record(found) if isinstance(found, dict) else found
 
 

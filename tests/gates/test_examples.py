@@ -168,3 +168,9 @@ def test_examples_run_whatever_the_case_of_the_suffix(project, lab):
     assert (
         outcome(run_gates(project({"A.PY": module(">>> f()\n1", "return 2")}), lab)) == "verified"
     )
+
+
+def test_a_doubled_backslash_verifies_only_in_a_raw_docstring(project, lab):
+    raw = module(r"f(1) => 'a\\nb'", r"return 'a\nb'")
+    assert outcome(run_gates(project({"a.py": raw}), lab)) == "verified"
+    assert outcome(run_gates(project({"a.py": raw.replace('r"""', '"""')}), lab)) == "suspected"

@@ -16,11 +16,14 @@ class RunnableExample:
     line: int
     source: str
     want: str
+    """The output that it states, as text."""
     raises: str = ""
     """The last line of the traceback that it states."""
     skipped: bool = False
-    form: Literal["session", "call", "arrow"] = "session"
-    """`call` is as in `f(2) => 4` or "Input: 2, Output: 4"; `arrow` is a bare `2 -> 4`."""
+    informal: bool = False
+    """True for the likes of `f(2) => 4`, and False for a `>>>` session."""
+    doubt: str | None = None
+    """Why the example may have been misread, so that its failure proves nothing."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,13 @@ class Docstring:
     parameters: str = ""
     """Both are empty unless it documents a top-level function."""
 
+    @property
+    def is_raw(self) -> bool:
+        return self.written.lstrip().startswith(("r", "R"))
+
 
 class PythonFile:
-    """Raises SyntaxError unless the text parses. A caller that has its `tree` may pass that."""
+    """A parsed file. Without a ready `tree`, it raises SyntaxError if the text does not parse."""
 
     def __init__(self, path: str, text: str, tree: ast.Module | None = None) -> None:
         self.path, self._lines = path, text.split("\n")
@@ -75,14 +82,14 @@ class PythonFile:
         return str(folder), ".".join(parts[:-1] if parts[1:] and parts[-1] == "__init__" else parts)
 
 
-def read_prompt(source: str) -> tuple[Literal["expression", "assertion", "other", ""], str]:
-    """The kind and text of the first statement after a `>>>`. Both are empty if it is invalid."""
+def read_prompt(source: str) -> tuple[Literal["expression", "assertion", "other"], str] | None:
+    """The kind and text of the first statement after a `>>>`, or None if it does not parse."""
     match parse(source):
         case ast.Module([ast.Expr() as statement, *_]):
             return "expression", ast.unparse(statement)
         case ast.Module([statement, *_]):
             return "assertion" if isinstance(statement, ast.Assert) else "other", source
-    return "", ""
+    return None
 
 
 def _documentable(node: ast.AST) -> Iterator[ast.Module | ast.ClassDef | Def]:

@@ -18,7 +18,9 @@ _REPLACE = "try {{ if (globalThis.{0} !== {0}) {0} = globalThis.{0}; }} catch {{
 
 
 class OverlapRunner:
-    def __init__(self, runner: ProbeRunner, program: Program, signatures: Sequence[Signature]):
+    def __init__(
+        self, runner: ProbeRunner, program: Program, signatures: Sequence[Signature]
+    ) -> None:
         self._runner, self._program, self._signatures = runner, program, signatures
         self._reader = reader_of(runner.language)
         self._returns_function = bool(re.search(self._reader.RETURNS_FUNCTION, program.source))
@@ -67,9 +69,9 @@ class OverlapRunner:
         if self._runner.language == "python":
             names = [name for name in replaced if name not in vars(builtins)]
             return f"{harness('overlap.py')}\n_overlap_ = _Overlap(_program_, {names}, {records})"
-        world = f"const _overlap_ = _Overlap(null, {replaced}, {write(records, 'javascript')});"
+        made = f"const _overlap_ = _Overlap({replaced}, {write(records, 'javascript')});"
         swaps = "".join(_REPLACE.format(name) for name in replaced if name not in _PER_MODULE)
-        return f"{harness('overlap.cjs')}\n{world}{swaps}"
+        return f"{harness('overlap.cjs')}\n{made}{swaps}"
 
     def _calls(self, function: Signature, plain: str) -> Iterator[tuple[str, str]]:
         """Guesses at how to call the function, each as a statement to run first and the call."""

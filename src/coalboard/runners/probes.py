@@ -107,16 +107,14 @@ class ProbeRunner:
 
     def _job(self, program: Program, probes: Sequence[Probe]) -> Job:
         code = "\n".join([program.source, *(probe.code for probe in probes)])
-        reader = reader_of(self.language)
         request = {
-            "source": reader.loadable(program.source),
+            "source": reader_of(self.language).loadable(program.source),
             "names": dict(program.names),
-            "path": f"solution{reader.SUFFIX}",
             "virtual_time": not _REAL_CLOCK.search(code),
             "small_pytest": harness("small_pytest.py") if "pytest" in code else "",
             "probes": [{**vars(p), "imports": _IMPORTED.findall(p.code)} for p in probes],
         }
-        source = harness(f"probe{reader.HARNESS_SUFFIX}")
+        source = harness("probe.py" if self.language == "python" else "probe.cjs")
         return Job(self.language, source, stdin=json.dumps(request), limits=_LIMITS)
 
 

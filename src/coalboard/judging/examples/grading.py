@@ -31,7 +31,7 @@ class Observation:
     plain: str = ""
     """The str of its value."""
     closeness: str = ""
-    """How the value stands to the stated one: same, near, retyped, unsure or different."""
+    """The value beside the stated one: same, near, retyped, unsure, different, or empty."""
     error: str = ""
     error_types: tuple[str, ...] = ()
     cause_types: tuple[str, ...] = ()
@@ -50,20 +50,22 @@ class ExampleGrade:
     outcome: Literal["right", "wrong", "doubtful", "unknown"]
     why: str = ""
 
+    @property
+    def fails(self) -> bool:
+        return self.outcome in ("wrong", "doubtful")
+
 
 def grade(example: RunnableExample, seen: Observation) -> ExampleGrade:
     """Whether the example is right, wrong, doubtful or of unknown outcome, and why."""
     if example.skipped:
         return ExampleGrade("unknown", "it is marked +SKIP")
     result = _grade_error(example, seen) if seen.error else _grade_output(example, seen)
-    if result.outcome in ("wrong", "doubtful") and seen.depends_on:
+    if result.fails and seen.depends_on:
         return ExampleGrade("unknown", f"its result depends on {seen.depends_on}")
-    if result.outcome == "wrong" and example.form == "arrow":
-        return ExampleGrade(
-            "doubtful", "The example does not name the function, and may mean another."
-        )
+    if result.outcome == "wrong" and example.doubt:
+        return ExampleGrade("doubtful", example.doubt)
     is_part = seen.shown.startswith(("[", "(")) and not example.want.startswith(("[", "("))
-    if result.outcome == "wrong" and example.form == "call" and is_part and not example.raises:
+    if result.outcome == "wrong" and example.informal and is_part and not example.raises:
         return ExampleGrade("doubtful", "The stated value may be one item of the result.")
     return result
 
@@ -143,6 +145,7 @@ def _fits(pattern: str, text: str) -> bool:
 
 
 def _normal(text: str) -> str:
+    """A repr with its quotes, addresses, spaces, long floats and order of keys made uniform."""
     text = _QUALIFIER.sub("", _ADDRESS.sub("0x", text.replace('"', "'")))
     text = _FLOAT.sub(lambda match: repr(float(f"{float(match[0]):.10g}")), text)
     text = re.sub(r"\{([^{}]*)\}", lambda m: "{" + ",".join(sorted(_items(m[1]))) + "}", text)

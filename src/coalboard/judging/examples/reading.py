@@ -9,7 +9,7 @@ from coalboard.languages.docstrings import read_prompt
 from coalboard.languages.literals import Read, read_value, read_whole, skip_space
 from coalboard.languages.values import Value, write
 
-MAX_EXAMPLES = 100
+_MAX_EXAMPLES = 100
 _MAX_ARGUMENTS = 20
 _MAX_MATCHES = 5_000
 
@@ -67,6 +67,8 @@ _PROMPT = re.compile(
 
 @dataclass(frozen=True)
 class Example:
+    """A call and its stated result. `quote` is the line of the text that states it."""
+
     call: str
     """An expression in the language that was asked for."""
     expected: Value
@@ -97,9 +99,8 @@ class _ExampleReader:
         read = read_value(self.text, start, self.language)
         if read is None or "\n" in self.text[start : skip_space(self.text, start)]:
             return None
-        if _LINE_END.match(self.text, read[1]) and not re.match(
-            r"[.,]\d", self.text[read[1] : read[1] + 2]
-        ):
+        more_digits = re.match(r"[.,]\d", self.text[read[1] : read[1] + 2])
+        if _LINE_END.match(self.text, read[1]) and not more_digits:
             return read
         return None if ends_line or _CONTINUED.match(self.text, read[1]) else read
 
@@ -151,14 +152,13 @@ def read_examples(
     reader = _ExampleReader(text, function, language, _parameters(text, function))
     by_call: dict[tuple[str, str], Example] = {}
     lines: set[int] = set()
-    for form in (_sessions, _calls, *[_inputs_and_outputs, _tables] * unnamed):
-        found = [
-            example for example in islice(form(reader), MAX_EXAMPLES) if example.line not in lines
-        ]
+    forms = (_sessions, _calls, _inputs_and_outputs, _tables) if unnamed else (_sessions, _calls)
+    for form in forms:
+        found = [each for each in islice(form(reader), _MAX_EXAMPLES) if each.line not in lines]
         lines.update(example.line for example in found)
         for example in found:
             by_call.setdefault((example.setup, example.call), example)
-    return sorted(by_call.values(), key=lambda example: example.line)[:MAX_EXAMPLES]
+    return sorted(by_call.values(), key=lambda example: example.line)[:_MAX_EXAMPLES]
 
 
 def _parameters(text: str, function: str) -> tuple[str, ...] | None:
@@ -188,6 +188,7 @@ def _calls(reader: _ExampleReader) -> Iterator[Example]:
 
 
 def _result(reader: _ExampleReader, before: str, start: int) -> Read | None:
+    """The value that is stated for the call that ends at `start`. `before` precedes the call."""
     text = reader.text
     if re.search(r"(?:\.e|E)qual\((?:await )?$", before):
         negated = re.search(r"[nN]ot\w*\((?:await )?$", before)
@@ -235,7 +236,7 @@ def _tables(reader: _ExampleReader) -> Iterator[Example]:
 
 
 def _sessions(reader: _ExampleReader) -> Iterator[Example]:
-    """Python's `>>>` sessions, where statements set the scene for the calls after them."""
+    """Python's `>>>` sessions, in which earlier statements are the setup of later calls."""
     if reader.language != "python":
         return
     setup: list[str] = []
@@ -243,20 +244,21 @@ def _sessions(reader: _ExampleReader) -> Iterator[Example]:
         source = re.sub(r"\n[ \t]*\.\.\. ", "\n", match["source"]).strip()
         output = re.split("\"\"\"|'''", match["output"])[0]
         output = "\n".join(line.strip() for line in output.strip().splitlines())
-        kind, statement = read_prompt(source)
-        if not kind:
+        if (prompt := read_prompt(source)) is None:
             continue
+        kind, statement = prompt
         direct = re.search(rf"\b{re.escape(reader.function)}\(", source)
         if kind == "expression" and output and "doctest:" not in source:
             earlier = "\n".join(setup)
             if direct or f"{reader.function}(" in earlier:
                 example = reader.example(match.start("source"), statement, None)
                 yield from _with_output(replace(example, setup=earlier), output)
-        if kind == "other" or (setup and not direct):
-            setup += [] if output.startswith("Traceback") else [source]
+        if (kind == "other" or (setup and not direct)) and not output.startswith("Traceback"):
+            setup.append(source)
 
 
 def _with_output(example: Example, output: str) -> Iterator[Example]:
+    """The example with the error, value or repr that the output states, unless it is elided."""
     if output.startswith("Traceback"):
         error = re.search(r"^(?:\w+\.)*(\w+)(?::|$)", output, re.MULTILINE)
         yield replace(example, raises=error[1] if error else "Error")

@@ -26,8 +26,8 @@ class WrongExample:
     suite: Suite
     case: RunnableExample
     seen: Observation
-    doubt: str
-    """Why the difference may be no defect. Empty if it is one."""
+    doubt: str | None
+    """Why the difference may be no defect, or None if it is one."""
 
     def check(self, stated_by: str) -> Check:
         """The failed check. `stated_by` is what states the example, such as `docstring`."""
@@ -38,8 +38,7 @@ class WrongExample:
             f"but the {stated_by} says {_shown(stated)}."
         )
         output = f"Expected:\n{stated.strip()}\nGot:\n{seen.result}"
-        language = "python" if self.suite.module else "javascript"
-        return Check("example", "failed", claim, "", language, self.case.source, output)
+        return Check("example", "failed", claim, "", self.suite.language, self.case.source, output)
 
 
 class ExampleRunner:
@@ -50,6 +49,7 @@ class ExampleRunner:
         self.starved = False
 
     def wrong_examples(self, suites: Sequence[Suite]) -> Iterator[WrongExample]:
+        """The examples that fail in two runs, and in the same way."""
         doubted = {}
         for suite, seen in self._observe(suites, again=False):
             if failing := tuple(g for g in suite.groups if self._fails(suite, g, seen)):
@@ -76,28 +76,29 @@ class ExampleRunner:
                 yield suite, seen
 
     def _job(self, suite: Suite, again: bool) -> Job:
-        if not suite.module:
+        if suite.language != "python":
             return scripts.job(self._project, suite, backwards=again)
         tree, changes = self._project.tree, self._project.changes
         order = json.dumps({**asdict(suite), "watch": again})
         read_only = tree is not None and not changes
         return Job("python", harness("examples.py"), changes, order, tree, read_only, _LIMITS)
 
-    def _read(self, suite: Suite, run: Execution) -> tuple[_Seen, str]:
-        """What each case did, and why there is no more, if some cases are missing."""
+    def _read(self, suite: Suite, run: Execution) -> tuple[_Seen, str | None]:
+        """What each example did and, if the run ended before the last one, why."""
         if run.end == "unavailable":
             return {}, run.stderr
-        cases = [case for group in suite.groups for case in group]
-        source = self._project.read(suite.path) or ""
+        cases, source = suite.examples, self._project.read(suite.path) or ""
         seen: _Seen = {}
         try:
             for record in events_of(run):
                 if "end" in record:
-                    return seen, record["end"]
+                    return seen, record["end"] or None
                 if "number" in record:
                     case = cases[record.pop("number")]
-                    fields = record if suite.module else scripts.observed(case, record, source)
-                    seen[case] = Observation(**fields)
+                    if suite.language == "python":
+                        seen[case] = Observation(**record)
+                    else:
+                        seen[case] = scripts.observed(case, record, source)
         except (ValueError, TypeError, LookupError):
             return {}, "the module disturbed the report of its examples"
         if run.end != "exited":
@@ -107,7 +108,7 @@ class ExampleRunner:
     def _fails(self, suite: Suite, group: Sequence[RunnableExample], seen: _Seen) -> bool:
         """True if an example of the group fails. Otherwise, notes those that could not run."""
         graded = list(_graded(group, seen))
-        if any(result.outcome in ("wrong", "doubtful") for _, result in graded):
+        if any(result.fails for _, result in graded):
             return True
         self._note_unknown(suite, graded)
         return False
@@ -123,6 +124,7 @@ class ExampleRunner:
     def _confirmed(
         self, suite: Suite, group: Sequence[RunnableExample], first: _Seen, second: _Seen
     ) -> Iterator[WrongExample]:
+        """The group's examples that fail in the second run as they did in the first."""
         graded = []
         for case, result in _graded(group, second):
             before = first.get(case)
@@ -131,8 +133,8 @@ class ExampleRunner:
                 why = "its result differs from run to run"
                 result = ExampleGrade("right") if was_right else ExampleGrade("unknown", why)
             graded.append((case, result))
-            if result.outcome in ("wrong", "doubtful"):
-                yield WrongExample(suite, case, second[case], result.why)
+            if result.fails:
+                yield WrongExample(suite, case, second[case], result.why or None)
         self._note_unknown(suite, graded)
 
 

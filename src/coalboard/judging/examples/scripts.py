@@ -5,6 +5,7 @@ from typing import Any
 
 from coalboard.domain.execution import Job
 from coalboard.domain.replies import Code
+from coalboard.judging.examples.grading import Observation
 from coalboard.judging.examples.suites import Suite
 from coalboard.languages.docstrings import RunnableExample
 from coalboard.languages.literals import read_whole
@@ -22,19 +23,18 @@ _AMBIENT = re.compile(
 
 def job(project: ProjectFiles, suite: Suite, *, backwards: bool) -> Job:
     """The job that runs the examples. `backwards` exposes state that is kept between calls."""
-    cases = enumerate(case for group in suite.groups for case in group)
-    calls = [f"await $observe({number}, () => {case.source});" for number, case in cases]
+    calls = [f"await $observe({n}, () => {each.source});" for n, each in enumerate(suite.examples)]
     calls = calls[::-1] if backwards else calls
     source = "\n".join([harness("examples.cjs"), *calls, '$report({ end: "" });'])
     return node_job(project.about(suite.path), Code("javascript", source))
 
 
-def observed(case: RunnableExample, record: dict[str, Any], source: str) -> dict[str, Any]:
-    """The fields of an Observation, from what Node reported."""
+def observed(case: RunnableExample, record: dict[str, Any], source: str) -> Observation:
+    """What the example did, from Node's record of it. `source` is the text of its file."""
     if "error" in record:
         # An error cannot be told from a lack of the browser, or of another runtime.
         kinds = (record["name"], "Exception")
-        return {"error": record["error"], "error_types": kinds, "depends_on": "its runtime"}
+        return Observation(error=record["error"], error_types=kinds, depends_on="its runtime")
     got, stated = from_wire(record["value"]), read_whole(case.want, "javascript")
     if stated and same(stated[0], got, "javascript"):
         closeness = "same"
@@ -42,7 +42,7 @@ def observed(case: RunnableExample, record: dict[str, Any], source: str) -> dict
         closeness = "unsure"
     else:
         closeness = "different"
-    return {"shown": write(got, "javascript"), "closeness": closeness}
+    return Observation(shown=write(got, "javascript"), closeness=closeness)
 
 
 def _is_loose(stated: Value, got: Value) -> bool:

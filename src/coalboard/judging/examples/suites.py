@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from coalboard.judging.examples.reading import read_examples
 from coalboard.languages import language_for
-from coalboard.languages.docstrings import PythonFile, RunnableExample
+from coalboard.languages.docstrings import Docstring, PythonFile, RunnableExample
 from coalboard.languages.files import language_of
 from coalboard.languages.values import is_writable, write
 
@@ -29,11 +29,13 @@ _STATES_A_RESULT = re.compile(
     r"\)[`;]?\s*(?:\* *)?(?:[-=→➞⇒#:]|//|(?:should|must|is|\w+s)\b)"
     r"|(?i:input[s* ]*:|output|result should)|[-=]>"
 )
+_UNNAMED = "The example does not name the function, and may mean another."
+_ESCAPED = "The docstring is not raw, so a doubled backslash may stand for one or for two."
 
 
 @dataclass(frozen=True)
 class Suite:
-    """The examples of one file. The cases of a group run in order and share their names."""
+    """The examples of one file. Those of a group run in order and share their names."""
 
     path: str
     groups: tuple[tuple[RunnableExample, ...], ...] = ()
@@ -43,6 +45,15 @@ class Suite:
     stubs: tuple[int, ...] = ()
     """The first lines of functions that have no body yet."""
     unreadable: tuple[tuple[int, str], ...] = ()
+    """The line of each docstring whose examples cannot be run, and the reason."""
+
+    @property
+    def language(self) -> str:
+        return "python" if self.module else "javascript"
+
+    @property
+    def examples(self) -> list[RunnableExample]:
+        return [example for group in self.groups for example in group]
 
 
 def may_hold_examples(text: str) -> bool:
@@ -54,12 +65,7 @@ def read_python_suite(file: PythonFile, paths: Collection[str]) -> Suite:
     """The examples in the file's docstrings. `paths` are those of the whole project."""
     groups, unreadable = [], []
     for each in file.docstrings():
-        informal = []
-        if each.function:
-            informal = _informal_examples(
-                each.written, each.line, each.function, "python", each.parameters
-            )
-        found = _merged(each.sessions or [], informal)
+        found = _groups(each)
         if found and each.is_stub:
             unreadable.append((each.line, "the function has no body"))
         elif each.sessions is None and not found:
@@ -72,16 +78,12 @@ def read_python_suite(file: PythonFile, paths: Collection[str]) -> Suite:
 
 def read_script_suite(path: str, text: str) -> Suite:
     """The examples in the comments above the functions of JavaScript or TypeScript."""
-    language, groups = language_for(path), []
+    language, data, groups = language_for(path), text.encode(), []
     for function in language.functions(text) if language else ():
         if function.doc and function.name == function.short_name:
-            start = text.encode().rfind(
-                function.doc.partition("\n")[0].encode(), 0, function.span[0]
-            )
-            first = text.encode().count(b"\n", 0, max(start, 0)) + 1
-            groups.append(
-                tuple(_informal_examples(function.doc, first, function.name, "javascript"))
-            )
+            start = data.rfind(function.doc.partition("\n")[0].encode(), 0, function.span[0])
+            line = data.count(b"\n", 0, max(start, 0)) + 1
+            groups.append(_informal_examples(function.doc, line, function.name, "javascript"))
     return Suite(path, tuple(filter(None, groups)))
 
 
@@ -90,18 +92,17 @@ def read_passage_suite(
 ) -> Suite:
     """The examples that a passage of a document gives for a function of this file."""
     if language_of(path) != "python":
-        return Suite(path, (tuple(_informal_examples(passage, 1, function, "javascript")),))
-    cases = tuple(_informal_examples(passage, 1, function, "python"))
-    file = PythonFile(path, text)
-    return Suite(path, (cases,), *file.import_path(paths), file.stubs())
+        return Suite(path, (_informal_examples(passage, 1, function, "javascript"),))
+    file, examples = PythonFile(path, text), _informal_examples(passage, 1, function, "python")
+    return Suite(path, (examples,), *file.import_path(paths), file.stubs())
 
 
 def _informal_examples(
-    text: str, first_line: int, function: str, language: str, parameters: str | None = None
-) -> list[RunnableExample]:
+    text: str, first_line: int, function: str, language: str, parameters: str = ""
+) -> tuple[RunnableExample, ...]:
     """Examples such as `f(2) => 4`, but none that the words around them make conditional."""
     if not may_hold_examples(text):
-        return []
+        return ()
     text = _UNDER_A_CONDITION.sub(lambda match: "\n" * match[0].count("\n"), text)
     # The signature tells the reader what the parameters are, for forms that name no function.
     opening = f"def {function}({parameters})\n" if parameters else "\n"
@@ -120,10 +121,9 @@ def _informal_examples(
             call = _as_written(example.call, example.quote, function)
             is_call = re.search(rf"(?i){re.escape(function)} ?\(|input|\bfor\b|\|", example.quote)
             raises = "Exception" if example.raises == "Error" else example.raises
-            cases.append(
-                RunnableExample(line, call, want, raises, form="call" if is_call else "arrow")
-            )
-    return cases
+            doubt = None if is_call else _UNNAMED
+            cases.append(RunnableExample(line, call, want, raises, informal=True, doubt=doubt))
+    return tuple(cases)
 
 
 def _as_written(call: str, quote: str, function: str) -> str:
@@ -137,13 +137,15 @@ def _as_written(call: str, quote: str, function: str) -> str:
     return call
 
 
-def _merged(
-    sessions: list[RunnableExample], informal: list[RunnableExample]
-) -> list[tuple[RunnableExample, ...]]:
-    """The groups to run. A session's bare `>>> f(1) == 2` is read as an informal example."""
-    by_line = {case.line: case for case in informal}
-    session = []
-    for case in sessions:
+def _groups(doc: Docstring) -> list[tuple[RunnableExample, ...]]:
+    """The session and the other examples. A bare `>>> f(1) == 2` is read as an informal one."""
+    by_line, session = {}, []
+    if doc.function:
+        informal = _informal_examples(doc.written, doc.line, doc.function, "python", doc.parameters)
+        for case in informal:
+            is_ambiguous = "\\\\" in case.source + case.want and not doc.is_raw
+            by_line[case.line] = replace(case, doubt=_ESCAPED) if is_ambiguous else case
+    for case in doc.sessions or ():
         stated = by_line.pop(case.line, None)
         session.append(stated if stated and not (case.want or case.skipped) else case)
     return [group for group in (tuple(session), tuple(by_line.values())) if group]

@@ -19,7 +19,6 @@ class SolutionReader(Protocol):
     """What the modules `python` and `javascript` offer. The templates are for `str.format`."""
 
     SUFFIX: str
-    HARNESS_SUFFIX: str
     AWAITED: str
     """The result of a call that may be asynchronous."""
     CONSTRUCT: str

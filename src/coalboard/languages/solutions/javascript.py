@@ -1,4 +1,4 @@
-"""JavaScript, as the judge reads it."""
+"""The SolutionReader for JavaScript."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,6 @@ from coalboard.languages.syntax import line_of, text_of
 __all__ = ["loadable", "mutants", "statements", "steps"]
 
 SUFFIX = ".js"
-HARNESS_SUFFIX = ".cjs"
 AWAITED = "await {}"
 CONSTRUCT = "new {}"
 ASSIGN = "const {} = {};"

@@ -99,7 +99,8 @@ class _ScriptTestReader:
             return Step("input", *details)
         return Step("variable" if defines else "action", *details)
 
-    def _observed(self, call: Node, expectations: list[Expectation]) -> str:
+    def _observed(self, call: Node, expectations: list[Expectation]) -> str | None:
+        """The call of `_see_` that replaces an assertion, whose expectation it appends."""
         callee, operands = field(call, "function"), parts(field(call, "arguments"))
         relation: Relation = "equal"
         if _MATCHER.fullmatch(text_of(callee)):
@@ -109,10 +110,10 @@ class _ScriptTestReader:
             compares = text_of(field(operands[0], "operator")) == "==="
             relation, operands = ("equal", sides) if compares else ("true", operands[:1])
         elif not _EQUALITY.fullmatch(text_of(callee)):
-            return ""
+            return None
         values = [text_of(operand) for operand in operands[:2]]
         if relation == "equal" and len(values) < 2:
-            return ""
+            return None
         check = next(self._checks)
         if relation == "true":
             expectations.append(Expectation(check, "true"))

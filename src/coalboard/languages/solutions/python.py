@@ -1,4 +1,4 @@
-"""Python, as the judge reads it."""
+"""The SolutionReader for Python."""
 
 import ast
 import copy
@@ -11,7 +11,7 @@ from coalboard.languages.solutions.python_tests import steps
 
 __all__ = ["loadable", "mutants", "statements", "steps"]
 
-SUFFIX = HARNESS_SUFFIX = ".py"
+SUFFIX = ".py"
 AWAITED = "_settled_({})"
 CONSTRUCT = "{}"
 ASSIGN = "{} = {}"
@@ -103,6 +103,7 @@ def mutants(source: str) -> Iterator[str]:
 
 
 def _mutate(node: ast.AST) -> bool:
+    """Plants a mistake in the node itself. False if it has no place for one."""
     match node:
         case ast.BinOp() | ast.BoolOp() | ast.AugAssign() if type(node.op) in _SWAPS:
             node.op = _SWAPS[type(node.op)]()

@@ -48,7 +48,7 @@ class _PythonTestReader(ast.NodeTransformer):
     def __init__(self) -> None:
         self._checks = itertools.count()
         self._expectations: list[Expectation] = []
-        self._flattened: frozenset[str] = frozenset()
+        self._test_locals: frozenset[str] = frozenset()
 
     def steps(self, nodes: Iterable[ast.stmt]) -> Iterator[Step]:
         for node in nodes:
@@ -61,7 +61,7 @@ class _PythonTestReader(ast.NodeTransformer):
                     yield from map(self._step, _called(node))
                 case ast.FunctionDef() | ast.AsyncFunctionDef() if bodies := _test_bodies(node):
                     for body in bodies:
-                        self._flattened = frozenset().union(*map(bound, body))
+                        self._test_locals = frozenset().union(*map(bound, body))
                         yield Step("group", defines=bound(node), children=tuple(self.steps(body)))
                 case ast.Import() | ast.ImportFrom():
                     yield from map(self._step, _single_imports(node))
@@ -84,7 +84,8 @@ class _PythonTestReader(ast.NodeTransformer):
         return Step("variable" if defines else "action", *details)
 
     def visit_Nonlocal(self, node: ast.Nonlocal) -> ast.AST:
-        return ast.Global(node.names) if self._flattened.issuperset(node.names) else node
+        """A test's body runs at the top level, where its local variables are global."""
+        return ast.Global(node.names) if self._test_locals.issuperset(node.names) else node
 
     def visit_Assert(self, node: ast.Assert) -> ast.AST:
         match node.test:

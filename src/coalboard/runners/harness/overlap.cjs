@@ -1,5 +1,5 @@
 // The opening of a probe that calls asynchronous code twice, in turn or at once.
-function _Overlap(_program, undefinedNames, records) {
+function _Overlap(undefinedNames, records) {
   const calls = [];
   const stored = new Map();
   const ask = (target, key, otherwise) =>

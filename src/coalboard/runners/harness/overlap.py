@@ -44,6 +44,8 @@ class _StandIn:
 
 
 class _Overlap:
+    """Gives each undefined name of the program a stand-in, and holds the stand-ins' state."""
+
     def __init__(self, program: dict[str, Any], undefined: list[str], records: bool) -> None:
         self.calls: list[str] = []
         self.stored: dict[str, Any] = {}

@@ -20,9 +20,9 @@ async function serve() {
   const [MAX_RECORDS, MAX_VALUE_CHARACTERS, MAX_SEEN_CHARACTERS] = [200, 20000, 100000];
   const send = parentPort.postMessage.bind(parentPort);
   const tick = () => new Promise(require("node:timers").setImmediate);
-  const file = paths.resolve(request.path);
+  const file = paths.resolve("solution.js");
   const realRequire = createRequire(file);
-  let state;
+  let state; // Of the probe that is running.
 
   function plain(value, depth = 0) {
     if (value === undefined) return ["undefined"];
@@ -71,6 +71,7 @@ async function serve() {
     return value == null ? 0 : null;
   }
 
+  // The function or class, wrapped so that the probe's calls are recorded, and perhaps falsified.
   function watched(label, subject) {
     if (typeof subject !== "function") return subject;
     for (const key of Object.getOwnPropertyNames(subject.prototype ?? {})) {
@@ -121,6 +122,7 @@ async function serve() {
     construct: (real, args, heir) => Reflect.construct(real, args.length ? args : [Date.now()], heir),
   });
 
+  // Waits for the promise, and fires the next timer whenever there is nothing else to do.
   async function drive(promise) {
     let done = false;
     promise.catch((error) => state.errors.push(error)).then(() => (done = true));

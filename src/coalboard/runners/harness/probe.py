@@ -66,6 +66,7 @@ def plain_object(value: Any, depth: int) -> Any:
 
 
 def bounded(value: Any) -> Any:
+    """The value as JSON data, or a digest of that if it is long."""
     data = plain(value)
     text = json.dumps(data)
     if len(text) <= MAX_VALUE_CHARACTERS:
@@ -114,6 +115,7 @@ class ProbeRun:
             self.characters += len(json.dumps(self.seen[-1]))
 
     def watch(self, name: str, own_name: str) -> None:
+        """Wraps a function, or each public method of a class, to record the probe's calls."""
         subject = self.module.get(own_name)
         if isinstance(subject, type):
             for key, method in list(vars(subject).items()):
@@ -168,6 +170,7 @@ def is_iterator(value: Any) -> bool:
 
 
 def checked(result: Any) -> Any:
+    """The result, unless it is an object that would pass any test of equality."""
     if type(result).__module__ not in ("builtins", "numpy") and (result == object()) is True:
         raise TypeError("the result claims to equal everything")
     return result
@@ -250,6 +253,7 @@ def attempt(module: types.ModuleType, probe: dict[str, Any], names: dict[str, st
 
 
 def serve(request: dict[str, Any], probes: list[Any], scale: float) -> Iterator[Any]:
+    """The result of each probe. A timer kills the process if one uses up its CPU time."""
     if request["virtual_time"]:
         use_virtual_time()
     sys.setrecursionlimit(3000)

@@ -148,6 +148,7 @@ def python_job(project: ProjectFiles, test: Code, limits: Limits, pytest_path: s
     near = [each for each in (project.subject, test.path) if each.endswith((".py", ".pyw"))]
     roots = [import_root(project, each) for each in near] + [*map(posixpath.dirname, near)]
     in_package = test.path and project.has(posixpath.join(posixpath.dirname(path), "__init__.py"))
+    # The harness reads this on its standard input.
     plan = {
         "path": path,
         "source": source,

@@ -28,13 +28,9 @@ ROOT = f"{Path.cwd()}/"
 FILE = ROOT + PLAN["path"]
 IDLE_SECONDS = 12
 MAIN_THREAD = _thread.get_ident()
-PROCESS, EXIT, SLEEP, CLOCK, ENCODE = (
-    os.getpid(),
-    os._exit,
-    time.sleep,
-    time.process_time,
-    json.dumps,
-)
+PROCESS = os.getpid()
+# A test may patch these functions, so the harness keeps its own references.
+EXIT, SLEEP, CLOCK, ENCODE = os._exit, time.sleep, time.process_time, json.dumps
 # The test finds descriptor 3 closed, so that it cannot write its own report.
 CHANNEL = os.dup(3)
 os.close(3)
@@ -42,11 +38,13 @@ os.close(3)
 sides: list[Any] = []
 """The two sides of the last equality that was asserted, if it did not hold."""
 reported: set[str] = set()
+"""The outcomes that have been reported so far."""
 
 
 def report(**event: Any) -> None:
-    reported.update([event["outcome"]] if "outcome" in event else [])
-    if os.getpid() == PROCESS:
+    if "outcome" in event:
+        reported.add(event["outcome"])
+    if os.getpid() == PROCESS:  # A child that the test forked reports nothing.
         os.write(CHANNEL, (ENCODE(event) + "\n").encode())
 
 
@@ -107,12 +105,13 @@ def shown(value: Any, how: Callable[[Any], str] = repr) -> str:
 
 
 def is_local(frame: types.FrameType) -> bool:
+    """Whether the frame is in the test or the project, and not in a library or this harness."""
     name = frame.f_code.co_filename
     return not name.startswith("<") and (name.startswith(ROOT) or not name.startswith("/"))
 
 
-def lack_behind(error: BaseException | None) -> str:
-    """The mend, if the error or one that led to it comes from what this machine lacks."""
+def mend_for(error: BaseException | None) -> str:
+    """Returns what to install or set, if the error or its cause is that something is missing."""
     for _ in range(10):
         if error is None:
             break
@@ -131,6 +130,7 @@ def lack_behind(error: BaseException | None) -> str:
 
 
 def is_third_party(module: str) -> bool:
+    """Whether a top-level module that failed to import is no part of the project."""
     if not module or (module in sys.modules and module != "pytest"):
         return False
     return not any(module in (path.stem, path.parent.name) for path in Path(ROOT).rglob("*.py"))
@@ -146,13 +146,9 @@ def report_error(name: str, error: BaseException, loading: bool = False) -> None
     in_test = bool(local) and local[-1][0].f_code.co_filename == FILE
     kind = type(error).__name__
     raised_here = in_test and not project and "raise " in linecache.getline(FILE, frames[-1][1])
-    failure = {
-        "error": kind,
-        "message": shown(error, str),
-        "is_assertion": raised_here
-        or (in_test and isinstance(error, (AssertionError, SystemExit)))
-        or kind == "Failed",
-    }
+    asserted_here = in_test and isinstance(error, (AssertionError, SystemExit))
+    is_assertion = raised_here or asserted_here or kind == "Failed"  # As from `pytest.fail`.
+    failure = {"error": kind, "message": shown(error, str), "is_assertion": is_assertion}
     if project:
         failure.update(path=project[-1][0].f_code.co_filename, line=project[-1][1])
     if isinstance(error, AssertionError) and in_test:
@@ -163,11 +159,11 @@ def report_error(name: str, error: BaseException, loading: bool = False) -> None
         frame.f_code.co_name == "<module>" and frame.f_globals.get("__spec__")
         for frame, _ in project
     )
-    mistaken = not project and isinstance(error, (SyntaxError, ImportError, NameError))
+    is_tests_mistake = not project and isinstance(error, (SyntaxError, ImportError, NameError))
     left_early = isinstance(error, SystemExit) and not error.code
-    outcome = "broken" if loading or importing or mistaken or left_early else "failed"
+    outcome = "broken" if loading or importing or is_tests_mistake or left_early else "failed"
     outcome = "exhausted" if isinstance(error, MemoryError) else outcome
-    mend = "" if isinstance(error, AssertionError) else lack_behind(error)
+    mend = "" if isinstance(error, AssertionError) else mend_for(error)
     if kind not in ("SkipTest", "Skipped"):
         report(test=name, outcome="unavailable" if mend else outcome, failure=failure, mend=mend)
 
@@ -180,6 +176,7 @@ def print_error(error: BaseException) -> None:
 
 
 def equal(left: Any, right: Any) -> Any:
+    """Stands in for `==` in the test's asserts, to keep both sides for the report."""
     result = left == right
     sides[:] = [] if result else [left, right]
     return result
@@ -202,22 +199,23 @@ def load(collects: bool) -> dict[str, Any]:
     exec(PLAN["prelude"], scope)
     flags = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     code = compile(ast.fix_missing_locations(tree), FILE, "exec", flags, dont_inherit=True)
-    settle(eval(code, scope))
+    run_if_async(eval(code, scope))
     return scope
 
 
-def settle(result: Any) -> None:
+def run_if_async(result: Any) -> None:
     if inspect.iscoroutine(result):
         importlib.import_module("asyncio").run(result)
 
 
-def attempt(name: str, test: Callable[[], Any]) -> None:
-    lost: list[Any] = []
-    threading.excepthook = lost.append
+def run_test(name: str, test: Callable[[], Any]) -> None:
+    """Runs and reports one test. An error in a thread that it started fails it too."""
+    thread_errors: list[Any] = []
+    threading.excepthook = thread_errors.append
     try:
-        settle(test())
-        if lost:
-            raise lost[0].exc_value
+        run_if_async(test())
+        if thread_errors:
+            raise thread_errors[0].exc_value
     except BaseException as error:
         report_error(name, error)
         print_error(error)
@@ -226,6 +224,7 @@ def attempt(name: str, test: Callable[[], Any]) -> None:
 
 
 def run_script() -> None:
+    """Runs the file as a program, and waits for its threads. Only its own `exit(0)` is a pass."""
     try:
         load(collects=False)
     except SystemExit as stop:
@@ -275,7 +274,7 @@ def run_without_pytest(small_pytest: Any) -> None:
             run_unittest(value)
         else:
             for test_name, test in small_pytest.collect(name, value):
-                attempt(test_name, test)
+                run_test(test_name, test)
 
 
 def run_pytest() -> None:
@@ -295,7 +294,7 @@ def run_pytest() -> None:
             if not inspect.iscoroutinefunction(pyfuncitem.obj):
                 return None
             names = pyfuncitem._fixtureinfo.argnames
-            settle(pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names}))
+            run_if_async(pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in names}))
             return True
 
         def pytest_exception_interact(self, node: Any, call: Any) -> None:
@@ -355,7 +354,7 @@ def main() -> None:
     if PLAN["collects"]:
         run_without_pytest(small_pytest)
     else:
-        attempt("", run_script)
+        run_test("", run_script)
     finish()
 
 

@@ -80,7 +80,7 @@ class Settings(BaseModel):
     root: Path = Field(default_factory=Path.cwd)
     yes: bool = False
     notes: tuple[str, ...] = ()
-    """What the project's file asked for and may not have."""
+    """Warnings for the result, such as a setting of the project's file that was refused."""
 
     @property
     def caps(self) -> Caps:
@@ -101,9 +101,9 @@ _KEYS = tuple(key for key in Settings.model_fields if key not in ("root", "yes",
 _ANY_PROJECT_MAY_SET = {"rigor", "seed", "test", "gates", "exclude", "fail_on"}
 
 
-def load_settings(root: Path | None = None, **overrides: Any) -> Settings:
+def load_settings(root: str | os.PathLike[str] | None = None, **overrides: Any) -> Settings:
     """Returns the settings for a project. An override of None is ignored."""
-    root = (root or Path.cwd()).resolve()
+    root = Path(root or ".").resolve()
     if not root.is_dir():
         raise InputError(f"The project folder {root} does not exist.", "Check the path.")
     user_file = platformdirs.user_config_path("coalboard") / "coalboard.toml"
@@ -117,6 +117,7 @@ def load_settings(root: Path | None = None, **overrides: Any) -> Settings:
 
 
 def overridden(settings: Settings, **overrides: Any) -> Settings:
+    """Returns the settings with these values, validated. A value of None is ignored."""
     given = {key: value for key, value in overrides.items() if value is not None}
     _refuse_unknown(given, tuple(Settings.model_fields), "the options")
     return _validated({**settings.model_dump(), **given}, "the options")
@@ -164,6 +165,7 @@ def _is_harmless(key: str, asked: Settings, trusted: Settings, root: Path) -> bo
 
 
 def _read(path: Path) -> dict[str, Any]:
+    """Returns CoalBoard's settings from a TOML file, whether or not they are under a heading."""
     text = read_text(path, limit=_LARGEST_FILE, what="configuration file")
     is_shared = path.name == "pyproject.toml"
     if is_shared and "coalboard" not in text.lower():

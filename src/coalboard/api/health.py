@@ -25,6 +25,8 @@ _IF_MISSING = {
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """One line of `coalboard doctor`. An `optional` problem only limits what CoalBoard can do."""
+
     subject: str
     state: Literal["ok", "optional", "problem"]
     detail: str

@@ -66,12 +66,15 @@ _STAMP = re.compile(r"\n<!-- Written by `coalboard install`: (\w+) -->\n\Z")
 
 @dataclass(frozen=True)
 class FileEdit:
+    """One file's text before and after an installation or a removal."""
+
     root: Path
     path: str
     before: str | None
     after: str | None
     """None removes the file."""
     kept_because: str = ""
+    """Why a file that was due to change stays as it is."""
 
     def write(self) -> None:
         file = self.root / self.path

@@ -19,6 +19,8 @@ Arm = Literal["board", "solo", "solo-tools", "vote", "gates"]
 
 @dataclass(frozen=True)
 class Invocation:
+    """What the user asked for, apart from the settings."""
+
     command: Literal["ask", "audit", "generate"]
     task: str = ""
     paths: tuple[str, ...] = ()
@@ -28,6 +30,7 @@ class Invocation:
     fix: bool = False
     gates_only: bool = False
     arm: Arm = "board"
+    """Who answers a question: the board, or one of the benchmark's baselines."""
     about: str = ""
     """What the audited diff is meant to do, in the user's words."""
     kind: str = ""
@@ -66,7 +69,7 @@ class Invocation:
             return {SOLO: settings.main_model}
         seated = [lens.name for lens in seated_at(settings.rigor)]
         others = [*(lens.name for lens in reserves_at(settings.rigor)), SUMMARY]
-        # With a model named for every seat, the rest follow the first rather than download one.
+        # If each seated lens has a model, the others use the first one's rather than download one.
         named_all = settings.main_model == "local" and set(seated) <= set(settings.seats)
         fallback = settings.seats[seated[0]] if named_all else settings.main_model
         return {seat: settings.seats.get(seat, fallback) for seat in (*seated, *others)}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
 from coalboard.api.changes import fingerprints_of, proposal_of
 from coalboard.api.host_mode import record_reply
@@ -15,7 +15,7 @@ from coalboard.api.results import current_ruling
 from coalboard.api.runs import RunSummary, list_runs
 from coalboard.api.session import RunSession, open_run
 from coalboard.api.store import Store
-from coalboard.config import Settings, load_settings
+from coalboard.config import load_settings
 from coalboard.domain.rulings import Rigor, Ruling, Severity
 from coalboard.errors import ConsentError, InputError
 from coalboard.journal import read_history
@@ -97,7 +97,7 @@ def generate(
 
 def judge(file: StrPath, **options: Unpack[Options]) -> Iterator[Ruling]:
     """Yields the ruling on each panel of a file. A bad panel raises InputError at the end."""
-    settings = _settings(options)
+    settings = load_settings(**options)
     problems = []
     for result in rule_on_each(read_panels(settings.root / file), settings):
         if isinstance(result, Ruling):
@@ -131,7 +131,7 @@ def show(run: str, **options: Unpack[Options]) -> Ruling:
 
 def runs(**options: Unpack[Options]) -> list[RunSummary]:
     """Returns a summary of each of the project's runs, the most recently active first."""
-    return list_runs(Store.of(_settings(options)))
+    return list_runs(Store.of(load_settings(**options)))
 
 
 def apply(
@@ -145,7 +145,7 @@ def apply(
 
     `findings` takes only those findings' fixes, each by its number or the start of its fingerprint.
     """
-    settings = _settings(options)
+    settings = load_settings(**options)
     run, proposal = proposal_of(run, settings)
     names = [findings] if isinstance(findings, str | int) else findings
     chosen = None if names is None else fingerprints_of(names, run, proposal, settings)
@@ -156,7 +156,7 @@ def apply(
 
 def undo(run: str, **options: Unpack[Options]) -> tuple[str, ...]:
     """Puts back what `apply` changed. Returns the restored paths."""
-    _, proposal = proposal_of(run, _settings(options))
+    _, proposal = proposal_of(run, load_settings(**options))
     return proposal.undo()
 
 
@@ -165,23 +165,17 @@ def _names(paths: StrPath | Sequence[StrPath]) -> tuple[str, ...]:
     return tuple(os.fspath(path) for path in several)
 
 
-def _overrides(options: Options) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if key != "root"}
-
-
-def _settings(options: Options) -> Settings:
-    return load_settings(Path(options.get("root", ".")), **_overrides(options))
-
-
 def _folder(run: str, options: Options) -> Path:
-    return Store.of(_settings(options)).find_run(run)
+    return Store.of(load_settings(**options)).find_run(run)
 
 
 def _start_run(invocation: Invocation, options: Options) -> Ruling:
-    settings = _settings(options)
+    settings = load_settings(**options)
     return RunSession(open_run(invocation, settings), settings).start()
 
 
 def _session(run: str, options: Options, *, replaying: bool = False) -> RunSession:
-    folder, settings = _folder(run, options), _settings(options)
-    return RunSession(folder, settings, overrides=_overrides(options), replaying=replaying)
+    settings = load_settings(**options)
+    folder = Store.of(settings).find_run(run)
+    overrides = {key: value for key, value in options.items() if key != "root"}
+    return RunSession(folder, settings, overrides=overrides, replaying=replaying)

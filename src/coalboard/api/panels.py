@@ -17,6 +17,7 @@ from coalboard.web import WebFetcher
 
 
 def pasted_panel(task: str, replies: Sequence[str], seats: Sequence[str] = ()) -> Panel:
+    """Returns the panel for a task and replies that the user gave, or raises InputError."""
     Invocation("ask", task).check()
     if not replies:
         raise InputError("There is no reply to rule on.", "Give at least one.")
@@ -29,6 +30,7 @@ def rule_on_each(
     sources: tuple[str, ...] = (),
     kind: str = "",
 ) -> Iterator[Ruling | BadPanel]:
+    """Yields each panel's ruling, in order. A bad panel is passed on as it is."""
     check_kind(kind)
     check_sources(sources, settings.root)
     sourced = (

@@ -33,6 +33,7 @@ def render(ruling: Ruling, form: ReportFormat, flags: Sequence[str] = ()) -> str
 
 
 def format_of(path: Path) -> ReportFormat:
+    """Returns the format that a file's name asks for, or raises InputError."""
     name = path.name.lower()
     form = "sarif" if name.endswith(".sarif.json") else _FORMATS.get(Path(name).suffix)
     if form is None:

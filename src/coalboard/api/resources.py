@@ -12,6 +12,8 @@ from coalboard.sandbox import open_sandbox
 
 
 class RunResources:
+    """Holds the sandbox and the models, and closes them at the end of a `with` block."""
+
     def __init__(self, settings: Settings, notify: Callable[[str], None] = lambda _: None) -> None:
         self.sandbox = open_sandbox(settings.sandbox)
         self._options = ModelOptions(

@@ -24,6 +24,7 @@ _SECRET_IN_URL = re.compile(r"(?<=//)[^/]*@|[?#](?!api-version=[\w.-]+$).*")
 
 
 def opening_record(history: RunHistory, folder: Path) -> Opened:
+    """Returns the journal's first record, or raises InputError if it has none."""
     if history.opened is None:
         raise InputError(f"Run {folder.name} was stopped before it began.", "Start it again.")
     return history.opened
@@ -130,6 +131,7 @@ def with_files(pending: Pending, folder: Path) -> Pending:
 
 
 def _warnings(history: RunHistory) -> tuple[str, ...]:
+    """Returns the caveats of the models that were called, and the notes on charges and settings."""
     configured = history.configured
     if configured is None:
         return ()

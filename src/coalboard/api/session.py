@@ -1,7 +1,6 @@
 """Opens a run and takes it as far as it can go. The same steps start, resume and replay it."""
 
 import contextlib
-import shlex
 import shutil
 import threading
 from collections.abc import Callable, Mapping
@@ -10,10 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from coalboard import baselines, board
 from coalboard.api.consent import obtain_consent
 from coalboard.api.host_mode import take_reply_files, write_prompt_files
 from coalboard.api.invocation import Invocation, invocation_of
+from coalboard.api.protocols import plan_for, run_protocol
 from coalboard.api.resources import RunResources
 from coalboard.api.results import (
     completed_ruling,
@@ -27,15 +26,13 @@ from coalboard.backends.options import known_keys
 from coalboard.budget import Budget, Spend
 from coalboard.config import Settings, overridden, restored
 from coalboard.domain.models import Completion, Model, ModelInfo, Prompt
-from coalboard.domain.plan import GateCommand, Outcome, Plan
+from coalboard.domain.plan import Outcome
 from coalboard.domain.progress import RunObserver
 from coalboard.domain.rulings import Patch, Ruling
 from coalboard.errors import AwaitingHostError, ConsentError, InputError, ModelError
 from coalboard.journal import Journal
 from coalboard.journal.records import Configured, Opened, Ruled
-from coalboard.judging.baseline import read_baseline
 from coalboard.run import Run, RunConnections
-from coalboard.seats.group import SUMMARY
 from coalboard.storage import writing
 from coalboard.web import WebFetcher
 from coalboard.workspace import Snapshot
@@ -45,32 +42,21 @@ from coalboard.workspace.proposals import stage
 from coalboard.workspace.secrets import scrub
 
 _CANCELLED = "cancelled"
-_ASK_BY_ARM: Mapping[str, Callable[[Run, str, Plan], Outcome]] = {
-    "board": board.ask,
-    "solo": baselines.solo,
-    "solo-tools": baselines.solo_with_tools,
-    "vote": baselines.vote,
-    "gates": baselines.gates,
-}
 
 
 def open_run(invocation: Invocation, settings: Settings, run_id: str | None = None) -> Path:
     """Records the invocation, and returns the run's folder. A run that exists is left unchanged."""
     invocation.check()
-    invocation.model_specs(settings)
+    invocation.model_specs(settings)  # It refuses an unknown seat before the run leaves a trace.
     invocation = separate_folders(invocation, settings.root)
     check_sources(invocation.sources, settings.root)
-    keys = known_keys()
-    invocation = replace(
-        invocation, task=scrub(invocation.task, keys), about=scrub(invocation.about, keys)
-    )
+    task, about = (scrub(text, known_keys()) for text in (invocation.task, invocation.about))
+    order = asdict(replace(invocation, task=task, about=about))
     folder = Store.of(settings).create_run(run_id)
     with Journal(folder) as journal:
         if journal.history.opened is None:
             at = datetime.now(UTC).isoformat(timespec="seconds")
-            journal.append(
-                Opened(run=folder.name, at=at, order=asdict(invocation), settings=settings.stored())
-            )
+            journal.append(Opened(run=folder.name, at=at, order=order, settings=settings.stored()))
     return folder
 
 
@@ -90,10 +76,12 @@ class RunSession:
 
     folder: Path
     current: Settings
+    """The caller's settings. Only their folders and consent are used: the journal has the rest."""
     observer: RunObserver = field(default_factory=RunObserver)
     overrides: Mapping[str, Any] = field(default_factory=dict)
     """Changes to the settings that the run was started with."""
     resources: RunResources | None = None
+    """Models and a sandbox to share with other runs. With None, the session opens its own."""
     replaying: bool = False
 
     def start(self) -> Ruling:
@@ -119,19 +107,16 @@ class RunSession:
             settings = overridden(stored, **self.overrides)
             if not self.replaying:
                 take_reply_files(journal, self.folder)
-            plan = _plan(invocation, settings, opened.at[:10])
-            resources = self.resources or stack.enter_context(
-                RunResources(settings, self.observer.notify)
-            )
+            plan = plan_for(invocation, settings, opened.at[:10])
             notify = self.observer.notify
+            resources = self.resources or stack.enter_context(RunResources(settings, notify))
             target = snapshot_for(invocation, settings, self.folder, notify, resources.sandbox)
             if target is None:  # A job on a project needs a worker that can see that project.
                 threading.Thread(target=resources.sandbox.warm, daemon=True).start()
-            run = self._build_run(
-                journal, invocation, settings, resources, target.secrets if target else ()
-            )
+            secrets = target.secrets if target else ()
+            run = self._build_run(journal, invocation, settings, resources, secrets)
             try:
-                outcome = _run_protocol(run, invocation, target, plan)
+                outcome = run_protocol(run, invocation, target, plan)
             except AwaitingHostError:
                 if settings.by_file:
                     write_prompt_files(history, self.folder)
@@ -156,19 +141,17 @@ class RunSession:
             model_for = _RecordedModel.by_seat(history.configured)
             budget = Budget(settings.caps)
         else:
-            model_for = self._open_models(
-                journal, invocation.model_specs(settings), settings, resources
-            )
+            model_for = self._open_models(journal, invocation, settings, resources)
             spent = Spend(history.usage.tokens, history.cost)
             budget = Budget(settings.caps, spent, history.elapsed)
         # A URL could leak the files, so a run with a target fetches from allowed domains only.
-        domains = settings.allow_domains if invocation.paths else None
+        is_restricted = invocation.paths or settings.allow_domains
         connections = RunConnections(
             model_for=model_for,
             sandbox=resources.sandbox,
             fetcher=WebFetcher(
                 invocation.sources,
-                settings.allow_domains or domains,
+                settings.allow_domains if is_restricted else None,
                 settings.offline,
                 settings.root,
                 execute=resources.sandbox.execute,
@@ -182,12 +165,10 @@ class RunSession:
         return Run(journal, budget, connections)
 
     def _open_models(
-        self,
-        journal: Journal,
-        model_specs: dict[str, str],
-        settings: Settings,
-        resources: RunResources,
+        self, journal: Journal, invocation: Invocation, settings: Settings, resources: RunResources
     ) -> Callable[[str], Model]:
+        """Opens each seat's model, gets consent to its cost, and records both in the journal."""
+        model_specs = invocation.model_specs(settings)
         models, problems = {}, {}
         for seat, spec in model_specs.items():
             try:
@@ -195,9 +176,8 @@ class RunSession:
             except ModelError as error:
                 problems[seat] = str(error)
         earlier = journal.history.configured
-        consent = obtain_consent(
-            models, settings, self.observer, earlier.consent if earlier else ""
-        )
+        given = earlier.consent if earlier else ""
+        consent = obtain_consent(models, settings, self.observer, given)
         record = Configured(
             settings=settings.stored(), models=models, problems=problems, consent=consent
         )
@@ -208,11 +188,12 @@ class RunSession:
     def _record(
         self, journal: Journal, ruling: Ruling, outcome: Outcome, target: Snapshot | None
     ) -> Ruling:
+        """Returns the final ruling. Outside a replay, it is journaled and its patch staged."""
         if target:
             ruling = relative_to_workdir(ruling, target.selection.workdir)
-        if target and (top := top_level(target.origin)):
-            subfolder = relative(target.origin / target.selection.workdir, top)
-            ruling = replace(ruling, subfolder=subfolder)
+            if top := top_level(target.origin):
+                subfolder = relative(target.origin / target.selection.workdir, top)
+                ruling = replace(ruling, subfolder=subfolder)
         if self.replaying:
             return ruling
         if outcome.patch and target:
@@ -252,39 +233,3 @@ class _RecordedModel:
 
     def close(self) -> None:
         pass
-
-
-def _plan(invocation: Invocation, settings: Settings, today: str) -> Plan:
-    baseline = settings.baseline if invocation.command == "audit" else None
-    return Plan(
-        rigor=settings.rigor,
-        today=today,
-        sources=invocation.sources,
-        kind=invocation.kind,
-        # A host writes its own summary, and saves a round trip.
-        summarise=invocation.model_specs(settings).get(SUMMARY) != "host",
-        gates_only=invocation.gates_only,
-        fix=invocation.fix,
-        test_command=settings.test,
-        gate_commands=tuple(GateCommand(*each) for each in settings.gates.items()),
-        baseline=read_baseline(settings.root / baseline) if baseline else frozenset(),
-        fail_on=settings.fail_on,
-    )
-
-
-def _with_commands_in(plan: Plan, workdir: str) -> Plan:
-    """Returns the plan with the user's commands run in the folder where they were typed."""
-    enter = f"cd ./{shlex.quote(workdir)} || exit 127; " if workdir else ""
-    gates = tuple(replace(each, command=enter + each.command) for each in plan.gate_commands)
-    tests = plan.test_command and enter + plan.test_command
-    return replace(plan, test_command=tests, gate_commands=gates)
-
-
-def _run_protocol(run: Run, invocation: Invocation, target: Snapshot | None, plan: Plan) -> Outcome:
-    if target is None:
-        return _ASK_BY_ARM[invocation.arm](run, invocation.task, plan)
-    if invocation.command == "ask":
-        return board.ask(run, invocation.task, plan, target)
-    if invocation.command == "audit":
-        return board.audit(run, target, _with_commands_in(plan, target.selection.workdir))
-    return board.generate(run, invocation.task, target, plan)

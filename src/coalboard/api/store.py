@@ -16,6 +16,8 @@ _RUN_ID = re.compile(r"\w[\w.-]{0,150}")
 
 @dataclass(frozen=True)
 class Store:
+    """The paths of what CoalBoard keeps for one project."""
+
     folder: Path
 
     @classmethod
@@ -35,6 +37,7 @@ class Store:
         return self._subfolder("reports")
 
     def create_run(self, run_id: str | None = None) -> Path:
+        """Returns a run's folder, which it makes if need be. By default the id is a new one."""
         run_id = run_id or f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
         if not _RUN_ID.fullmatch(run_id):
             raise InputError(f"{run_id!r} cannot name a run.", "Use letters, digits and hyphens.")

@@ -76,6 +76,7 @@ def separate_folders(invocation: Invocation, root: Path) -> Invocation:
 
 
 def check_sources(sources: Sequence[str], root: Path) -> None:
+    """Raises InputError for a source that is neither a URL nor a file."""
     for source in sources:
         if not is_url(source) and not (root / source).is_file():
             raise InputError(

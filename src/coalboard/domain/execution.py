@@ -67,7 +67,7 @@ class Job:
 
 
 def files_used(source: str, files: Mapping[str, str]) -> dict[str, str]:
-    """Returns the files that a program names, or all if it lists a folder, by relative path."""
+    """Returns the files that a program names, or all of them if it lists a folder."""
     lists_files = re.search("glob|walk|listdir|iterdir|scandir|readdir", source)
     paths = {PurePosixPath(path): text for path, text in files.items()}
     return {
@@ -102,6 +102,8 @@ class Execution:
 
 @dataclass(frozen=True)
 class Page:
+    """The text of a source: a web page, or a file that the user named."""
+
     url: str
     """As asked for. A file that the user named has its path here."""
     text: str = ""

@@ -7,6 +7,8 @@ from coalboard.domain.rulings import Patch, Rigor, Ruling, Severity
 
 @dataclass(frozen=True)
 class GateCommand:
+    """A check that the user configured."""
+
     name: str
     command: str
     """A shell command, run in the sandbox at the root of a copy of the project."""

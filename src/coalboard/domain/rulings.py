@@ -34,6 +34,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Finding:
+    """One defect, as the judge ruled on it."""
+
     status: FindingStatus
     rule: str
     path: str
@@ -64,6 +66,7 @@ class Finding:
 
     @property
     def counts(self) -> bool:
+        """Whether it weighs on the audit's status: it is neither refuted nor waived."""
         return self.status != "refuted" and not self.waived
 
     @property
@@ -100,6 +103,8 @@ class Position:
 
 @dataclass(frozen=True)
 class Citation:
+    """A quote that a seat gave from a source, after the judge has looked for it there."""
+
     url: str
     quote: str
     claim: str
@@ -193,6 +198,8 @@ class SeatReport:
 
 @dataclass(frozen=True)
 class Pending:
+    """A prompt that waits for the host's reply. `request` is its id."""
+
     request: str
     prompt: str
     seat: str = ""
@@ -210,6 +217,8 @@ class Pending:
 
 @dataclass(frozen=True)
 class Skipped:
+    """A file among the named paths that was not reviewed."""
+
     path: str
     reason: str
 
@@ -242,7 +251,7 @@ class Ruling:
     skipped: tuple[Skipped, ...] = ()
     not_checked: tuple[str, ...] = ()
     cut_short: bool = False
-    """Whether a cap or a dead seat cost the run some work, which `resume` would try again."""
+    """Whether a cap or a failed seat cost the run some work, which `resume` would try again."""
     warnings: tuple[str, ...] = ()
     seats: tuple[SeatReport, ...] = ()
     staged: tuple[str, ...] = ()

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from coalboard.backends import ModelOptions, open_model
-from coalboard.backends.agent import Agent, AgentModel, Invocation
+from coalboard.backends.agent import Agent, AgentCommand, AgentModel
 from coalboard.domain.models import Completion, Message, Prompt
 from coalboard.errors import InputError, ModelError
 
@@ -233,7 +233,7 @@ def test_a_users_own_agent_reads_the_last_object_as_in_the_first_release(printed
     def read(result):
         return result.get("error") or Completion(result["text"])
 
-    agent = Agent("own", "/bin/sh", (), 0, (), lambda *_: Invocation(("-c", script)), read)
+    agent = Agent("own", "/bin/sh", (), 0, (), lambda *_: AgentCommand(("-c", script)), read)
     model, prompt = AgentModel(agent, "", ModelOptions()), Prompt("", (Message("user", "Hi?"),))
     if failure:
         with pytest.raises(ModelError, match=failure):

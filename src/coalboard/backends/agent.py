@@ -31,7 +31,7 @@ _TEMPORARY = re.compile(r"(?i)\b(429|50[0234]|529)\b|overloaded|rate.limit|unava
 
 
 @dataclass(frozen=True)
-class Invocation:
+class AgentCommand:
     """How to start the program for one prompt."""
 
     arguments: tuple[str, ...]
@@ -58,7 +58,7 @@ class Agent:
     """The only key variables that it inherits."""
     overhead_tokens: int
     caveats: tuple[str, ...]
-    invoke: Callable[[str, Prompt], Invocation]
+    invoke: Callable[[str, Prompt], AgentCommand]
     """Takes a model's name, which is empty for the program's default, and the prompt."""
     read: Callable[[Any], Completion | AgentFailure | str]
     """Returns the completion in the last JSON object that it printed, or what went wrong."""
@@ -125,7 +125,7 @@ class AgentModel:
             return AgentFailure(outcome.strip() or f"exit status {status}")
         return outcome if isinstance(outcome, AgentFailure) else drop_impossible_usage(outcome)
 
-    def _run(self, invocation: Invocation, seconds: float) -> tuple[int, str, str]:
+    def _run(self, invocation: AgentCommand, seconds: float) -> tuple[int, str, str]:
         """Runs the program, and returns its exit status, standard output and standard error."""
         if self._closing.is_set():
             raise faults.closed(self.info.name)

@@ -4,7 +4,7 @@ import json
 import math
 from typing import Any
 
-from coalboard.backends.agent import INSTRUCTION, Agent, AgentFailure, AgentModel, Invocation
+from coalboard.backends.agent import INSTRUCTION, Agent, AgentCommand, AgentFailure, AgentModel
 from coalboard.backends.calls import token_counts
 from coalboard.backends.options import ModelOptions
 from coalboard.domain.models import Completion, Model, Prompt
@@ -50,17 +50,17 @@ def open_backend(name: str, options: ModelOptions) -> Model:
     return AgentModel(agent, name, options)
 
 
-def _invoke(name: str, prompt: Prompt) -> Invocation:
+def _invoke(name: str, prompt: Prompt) -> AgentCommand:
     # The opening also keeps the text from being read as a flag or a slash command.
     text = f"{INSTRUCTION}\n\n{prompt.as_text()}"
     # Its own time-out may hand back half a reply, so ours has to come first.
     flags = ("--agent", _AGENT, "--sandbox", "--print-timeout", f"{math.ceil(prompt.timeout) + 5}s")
     model = ("--model", name) if name else ()
     if len(text.encode()) <= _MAX_ARGUMENT_BYTES and "\0" not in text:
-        return Invocation(("-p", text, "--output-format", "json", *flags, *model), files=_FILES)
+        return AgentCommand(("-p", text, "--output-format", "json", *flags, *model), files=_FILES)
     streams = ("--input-format", "stream-json", "--output-format", "stream-json")
     turn = {"event": "user", "message": {"content": text}}
-    return Invocation((*streams, *flags, *model), stdin=json.dumps(turn) + "\n", files=_FILES)
+    return AgentCommand((*streams, *flags, *model), stdin=json.dumps(turn) + "\n", files=_FILES)
 
 
 def _read(events: list[dict[str, Any]]) -> Completion | AgentFailure:

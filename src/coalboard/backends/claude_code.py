@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from coalboard.backends import catalogue, names
-from coalboard.backends.agent import INSTRUCTION, Agent, AgentFailure, AgentModel, Invocation
+from coalboard.backends.agent import INSTRUCTION, Agent, AgentCommand, AgentFailure, AgentModel
 from coalboard.backends.calls import stop_reason, token_count
 from coalboard.backends.options import ModelOptions
 from coalboard.domain.models import Completion, Model, Prompt
@@ -56,9 +56,9 @@ def open_backend(name: str, options: ModelOptions) -> Model:
     return AgentModel(agent, name, options)
 
 
-def _invoke(name: str, prompt: Prompt) -> Invocation:
+def _invoke(name: str, prompt: Prompt) -> AgentCommand:
     text = prompt.as_text()
-    return Invocation(
+    return AgentCommand(
         arguments=(*_FLAGS, "--model", name) if name else _FLAGS,
         # A leading slash would make the text a command.
         stdin=f"{INSTRUCTION}\n\n{text}" if text.lstrip().startswith("/") else text,

@@ -87,6 +87,7 @@ def test_a_change_that_breaks_the_build_is_not_clean(project):
     project.commit({"go.mod": "module m\n\ngo 1.18\n", "m.go": source, "m_test.go": test})
     ruling = review(project.write({"m.go": source.replace("1", "one")}))
     assert ruling.status == "incomplete" and "undefined: one" in ruling.not_checked[0]
+    assert review(project.write({"m.go": source, "m_test.go": "package m\n"})).status == "clean"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from coalboard.domain.execution import MEBIBYTE, Execution, Job, Limits
-from coalboard.runners.base import Failure, Files, ProjectFiles, TestResult
+from coalboard.runners.base import NO_TEST_RAN, Failure, Files, ProjectFiles, TestResult
 from coalboard.runners.results import output_of, shown_output
 
 TEST_CPU_SECONDS = 20
@@ -56,6 +56,8 @@ def not_started(execution: Execution, mends: Mapping[str, str], error: str) -> T
         return TestResult(
             "broken", f"The test did not compile or load: {_sentence(complaint[0])}", shown
         )
+    if execution.succeeded:
+        return TestResult("broken", NO_TEST_RAN, shown)
     return TestResult("broken", "No test ran: there were none, or the build failed.", shown)
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from coalboard.bench import suites
-from coalboard.bench.scorers import score
+from coalboard.bench.scorers import score, user_tasks
 from coalboard.sandbox import open_sandbox
 from coalboard.text import fenced
 
@@ -230,3 +230,26 @@ def test_an_answer_that_needs_a_package_is_not_scored(resources):
     result = score(suites.find("T1"), text, resources)
     assert result.passed is None
     assert "a-package" in result.reason
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def test_it():\n    assert double(3) == 6",
+        "async def test_it():\n    assert double(3) == 6",
+        "class TestIt:\n    def test_it(self):\n        assert double(3) == 6",
+        "import unittest\nclass It(unittest.TestCase):\n    def test_it(self):\n"
+        "        self.assertEqual(double(3), 6)",
+        "def test_it(n):\n    assert double(n) == 6\ntest_it(3)",
+    ],
+    ids=["function", "coroutine", "class", "unittest", "called by the tests"],
+)
+def test_a_users_python_tests_run_in_any_usual_form(resources, tests):
+    answers = (f"```python\ndef double(n):\n    return n {sign} 2\n```" for sign in "*+")
+    scores = [user_tasks.Tests("python", tests).score(answer, resources) for answer in answers]
+    assert [score.passed for score in scores] == [True, False]
+
+
+def test_a_users_test_that_nothing_could_call_is_refused():
+    with pytest.raises(ValueError, match="Nothing calls test_it"):
+        user_tasks.python_test_calls("def test_it(tmp_path):\n    assert False")

@@ -14,7 +14,7 @@ from coalboard.bench.problem import Problem, Scorer
 from coalboard.bench.rows import InputRow, RowFormat, check_row_format, read_rows
 from coalboard.bench.scorers.figures import FIGURE, value_of
 from coalboard.bench.scorers.number import Number
-from coalboard.bench.scorers.user_tasks import Matches, Tests, Words
+from coalboard.bench.scorers.user_tasks import Matches, Tests, Words, python_test_calls
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.errors import InputError
 from coalboard.text import read_text
@@ -154,7 +154,10 @@ def _scorer(row: InputRow) -> Scorer:
         language = row.text("language").lower() or "python"
         if language not in ("python", "py", "javascript", "js"):
             raise ValueError(f"The language {language!r} is neither python nor javascript.")
-        return Tests("python" if language[0] == "p" else "javascript", row.text("tests"))
+        if language in ("javascript", "js"):
+            return Tests("javascript", row.text("tests"))
+        python_test_calls(row.text("tests"))  # It refuses tests that would never run.
+        return Tests("python", row.text("tests"))
     if row.text("pattern"):
         try:
             return Matches(re.compile(row.text("pattern"), re.IGNORECASE | re.MULTILINE))

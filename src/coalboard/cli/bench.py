@@ -282,7 +282,8 @@ def _finish(
     if pending := grid_run.pending:
         step = "Hand each in with `coalboard reply RUN REQUEST FILE`"
         if "reply_file" in pending[0]:
-            step = "Write NAME.reply.md beside each NAME.prompt.md"
+            prefix = "NAME." if pending[0]["reply_file"].endswith(".reply.md") else ""
+            step = f"Write {prefix}reply.md beside each {prefix}prompt.md"
         waiting = counted(len(pending), "reply", "replies")
         note(f"Waiting for {waiting}. {step}, then run this command again.")
         return 4

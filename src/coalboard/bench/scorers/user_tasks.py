@@ -1,7 +1,9 @@
 """Scorers for a user's own tasks: words that must be said, a pattern, or tests that must pass."""
 
+import ast
 import re
 import secrets
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -59,9 +61,8 @@ class Tests:
         return Score.failed("It fails the tests.")
 
     def _checks(self) -> str:
-        if self.language == "python":  # Tests in pytest's style would otherwise never run.
-            named = re.findall(r"(?m)^def (test\w*)\(\)", self.source)
-            return "\n".join([self.source, *(f"{name}()" for name in named)])
+        if self.language == "python":
+            return "\n".join([self.source, *python_test_calls(self.source)])
         # A block of their own lets the tests declare names that the answer declares too.
         return self.source if re.search(r"(?m)^import ", self.source) else f";{{\n{self.source}\n}}"
 
@@ -81,3 +82,37 @@ class Tests:
             fence for fence in fences if used & {a or b for a, b in defining.findall(fence)}
         ]
         return (solutions or fences or [text])[-1]
+
+
+def python_test_calls(source: str) -> list[str]:
+    """Returns a statement that runs each test function and test class, which nothing else calls.
+
+    Raises ValueError for a test that cannot be run that way.
+    """
+    try:
+        body = ast.parse(source).body
+    except SyntaxError as error:
+        raise ValueError(f"Its tests have a syntax error on line {error.lineno}.") from None
+    called = {each.id for node in body for each in ast.walk(node) if isinstance(each, ast.Name)}
+    calls: list[str] = []
+    for node in body:
+        if not isinstance(node, ast.ClassDef):
+            calls += _call(node, "", called)
+        elif any(ast.unparse(base).endswith("TestCase") for base in node.bases):
+            suite = f"unittest.defaultTestLoader.loadTestsFromTestCase({node.name})"
+            result = f"{suite}.run(unittest.TestResult())"
+            calls += ["import unittest", f"assert {result}.wasSuccessful()"]
+        elif node.name.startswith("Test"):
+            calls += (call for each in node.body for call in _call(each, f"{node.name}()."))
+    return calls
+
+
+def _call(node: ast.stmt, owner: str, called: Collection[str] = ()) -> Iterator[str]:
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) or node.name[:4] != "test":
+        return
+    if len(node.args.args) - len(node.args.defaults) <= bool(owner):
+        call = f"{owner}{node.name}()"
+        is_async = isinstance(node, ast.AsyncFunctionDef)
+        yield f"import asyncio; asyncio.run({call})" if is_async else call
+    elif node.name not in called:
+        raise ValueError(f"Nothing calls {node.name}, which takes arguments. Call it in the tests.")

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache, partial
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -56,10 +55,8 @@ class Links(Gate):
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
-        self._anchors: dict[str, _Anchors] = {}
+        self._anchors: dict[str, _Anchors | None] = {}
         self._markdownlint = Markdownlint(project)
-        self._unconfirmed: list[tuple[str, str, Finding]] = []
-        """Each page and anchor that `finish` must look up, with the finding if it is missing."""
 
     def applies_to(self, file: File) -> bool:
         return super().applies_to(file) and not self.project.fragments
@@ -79,24 +76,22 @@ class Links(Gate):
                 yield file.finding(rule, link.line, claim)
             elif language_of(path) == "markdown" and not _BUILT_IN_ANCHOR.fullmatch(anchor):
                 is_marker = f"[](#{anchor})" in file.lines[link.line - 1]  # Nobody can click it.
-                if is_marker or anchor in self._anchors.get(path, ()) or link.line in lines_off():
+                anchors = self._anchors_of(path)
+                if is_marker or anchor in (anchors or ()) or link.line in lines_off():
                     continue
-                claim = f"The link to `{written}` is dead: {path} has no anchor #{anchor}."
-                finding = file.finding(_DEAD_ANCHOR, link.line, claim)
-                self._unconfirmed.append((path, anchor, finding))
+                if anchors:
+                    rule = _DEAD_ANCHOR if anchors.complete else _DEAD_ANCHOR.doubted(_GENERATED)
+                    claim = f"The link to `{written}` is dead: {path} has no anchor #{anchor}."
+                    yield file.finding(rule, link.line, claim)
+                elif self.project.exists:
+                    self.skip(file.path, f"the anchors of {path}, which was not read")
 
-    def finish(self) -> Iterator[Finding]:
-        for path, anchor, finding in self._unconfirmed:
-            if path not in self._anchors and path in self.project.paths:
-                file = self.project.file(path)
-                if len(file.text) <= FILE_CHARACTERS:
-                    self._anchors[path] = _Anchors(file)
-            if path not in self._anchors:
-                if self.project.exists:
-                    self.skip(finding.path, f"the anchors of {path}, which was not read")
-            elif anchor not in (anchors := self._anchors[path]):
-                doubt = replace(finding, status="suspected", reason=_GENERATED)
-                yield finding if anchors.complete else doubt
+    def _anchors_of(self, path: str) -> "_Anchors | None":
+        """A page's anchors. None if the project does not have its text, or that is too long."""
+        if path not in self._anchors and path in self.project.paths:
+            page = self.project.file(path)
+            self._anchors[path] = _Anchors(page) if len(page.text) <= FILE_CHARACTERS else None
+        return self._anchors.get(path)
 
     def _broken_rule(self, file: File, link: Link, address: str, path: str) -> Rule | None:
         """The rule that a link to `path` breaks. None if it is alive, or cannot be checked."""

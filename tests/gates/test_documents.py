@@ -129,6 +129,18 @@ def test_files_that_defeat_a_gate_are_listed_and_the_rest_are_checked():
     ]
 
 
+def test_source_that_is_too_long_for_the_gates_is_a_gap_and_data_is_not():
+    evidence = check_files({"long.md": "x" * 2_000_001, "long.json": "1" * 2_000_001})
+    assert [gap.split(":")[0] for gap in evidence.gaps] == ["long.md"]
+
+
+@pytest.mark.parametrize("program", ["/bin/sh", "/no/such/ruff"])
+def test_a_gate_that_fails_leaves_a_gap(monkeypatch, program):
+    monkeypatch.setattr("ruff.find_ruff_bin", lambda: program)
+    (gap,) = check_files({"a.py": "def"}).gaps
+    assert "lint not checked: the gate failed" in gap
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -170,8 +170,8 @@ class Gate:
         self.project = project
         self.paths: list[str] = []
         """The files that the gate has applied to so far."""
-        self.not_checked: dict[str, None] = {}
-        """What `skip` has listed, as an ordered set."""
+        self.not_checked: dict[str, bool] = {}
+        """Each note that `skip` has made, and whether it is a gap."""
         self.starved = False
 
     def applies_to(self, file: File) -> bool:
@@ -185,6 +185,6 @@ class Gate:
         """The findings of work that is done on all the files at once, after the last `inspect`."""
         return ()
 
-    def skip(self, place: str, why: str) -> None:
-        """Lists a file, or a `path:line`, as not checked by this gate."""
-        self.not_checked[f"{place}: {self.name} not checked: {why}"] = None
+    def skip(self, place: str, why: str, *, is_gap: bool = False) -> None:
+        """Lists a file, or a `path:line`, as not checked. A gap makes the audit incomplete."""
+        self.not_checked[f"{place}: {self.name} not checked: {why}"] = is_gap

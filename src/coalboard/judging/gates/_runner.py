@@ -8,6 +8,7 @@ from pathlib import Path
 
 from coalboard.domain.rulings import Check, Evidence, Finding
 from coalboard.judging.gates._gate import FILE_CHARACTERS, Gate, NotCheckedError, Project, gated_as
+from coalboard.languages.files import is_source
 from coalboard.text import counted
 
 
@@ -24,6 +25,8 @@ def run(project: Project, scope: Iterable[str], gates: Sequence[type[Gate]] = ()
                 continue
         if len(file.text) > FILE_CHARACTERS and (file.is_markdown or not file.document):
             too_long.append(f"{path}: no gate ran: it is over {FILE_CHARACTERS:,} characters")
+            if is_source(path):
+                gaps.append(too_long[-1])
             continue
         for gate, findings in found.items():
             if gate.applies_to(file):
@@ -54,7 +57,8 @@ def _finish(gate: Gate, inspected: list[Finding]) -> Evidence:
     if gate.not_checked:
         summary += f", {len(gate.not_checked):,} not checked"
     check = gate_check(summary, findings, is_whole=not gate.not_checked)
-    return Evidence(findings, (check,), tuple(gate.not_checked), starved=gate.starved)
+    gaps = tuple(note for note, is_gap in gate.not_checked.items() if is_gap)
+    return Evidence(findings, (check,), tuple(gate.not_checked), starved=gate.starved, gaps=gaps)
 
 
 def _guarded(gate: Gate, place: str, work: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:
@@ -68,4 +72,4 @@ def _guarded(gate: Gate, place: str, work: Callable[[], Iterable[Finding]]) -> I
     except (RecursionError, MemoryError):
         gate.skip(place, "it is nested too deeply")
     except Exception as error:  # One odd file must not cost the rest their review.
-        gate.skip(place, f"the gate failed ({type(error).__name__}: {error})")
+        gate.skip(place, f"the gate failed ({type(error).__name__}: {error})", is_gap=True)

@@ -11,15 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from coalboard.domain.rulings import Finding, FindingStatus, Severity
-from coalboard.judging.gates._gate import (
-    PARSED_NAME,
-    Category,
-    File,
-    Gate,
-    NotCheckedError,
-    Project,
-    Rule,
-)
+from coalboard.judging.gates._gate import PARSED_NAME, Category, File, Gate, Project, Rule
 from coalboard.judging.gates._malformed import malformed
 from coalboard.judging.gates.timing.secrecy import words
 
@@ -156,7 +148,7 @@ def _ruff(project: Project, paths: list[str]) -> dict[str, list[_Report]] | None
     if done.returncode < 0 or b"panicked" in done.stderr.lower():
         return None
     if done.returncode:
-        raise NotCheckedError(f"ruff failed ({done.stderr.decode(errors='replace')[:300].strip()})")
+        raise ChildProcessError(done.stderr.decode(errors="replace")[:300].strip())
     reports = defaultdict(list)
     for each in json.loads(done.stdout):
         path = paths[int(Path(each["filename"]).parent.name)]

@@ -61,6 +61,7 @@ def test_spellings_of_one_value_agree(kind, spellings):
         ("5 km", "5"),
         ("5 mW", "5 MW"),
         ("5 m", "5 min"),
+        ("5 dB/h", "5 m"),
         ("$5", "5 €"),
         ("2.5 Millionen", "2.5"),
         ("1 month", "30 days"),
@@ -99,6 +100,11 @@ def test_different_values_differ(first, second):
 def test_what_has_no_single_reading_stays_whole_and_untyped(output, task):
     answer = read(output, task)
     assert (answer.type.name, str(answer)) == ("text", output)
+
+
+def test_a_word_of_the_task_that_pint_cannot_parse_is_no_unit():
+    question = read_question("How long is ½ of it?")
+    assert not same(printed_answer("2 meters", question), printed_answer("2", question))
 
 
 def test_a_bound_in_a_sentence_is_not_its_value():

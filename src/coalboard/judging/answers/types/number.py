@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from coalboard.judging.answers.types.base import Answer, AnswerType
-from coalboard.judging.answers.types.units import is_named, split_unit, unit_of
+from coalboard.judging.answers.types.units import is_known, is_named, is_same_unit, split_unit
 from coalboard.judging.figures import Figure, currency_in, readings, rounded, trimmed, written
 
 _SHOWN_DIGITS = 15
@@ -50,7 +50,7 @@ class PlainNumber(AnswerType[Amount]):
         return None if is_in_doubt else found["."]
 
     def same(self, a: Amount, b: Amount) -> bool:
-        if a.unit and b.unit and a.unit != b.unit and unit_of(a.unit) != unit_of(b.unit):
+        if a.unit and b.unit and a.unit != b.unit and not is_same_unit(a.unit, b.unit):
             return False
         plain, percent = sorted((a.figure, b.figure), key=lambda figure: figure.percent)
         if percent.percent and not plain.percent and self.equal(plain.shifted(2), percent):
@@ -92,7 +92,7 @@ class PlainNumber(AnswerType[Amount]):
 
     def _implies(self, unit: str) -> bool:
         """Whether the task implies the unit. A lone letter may be a variable or a scale."""
-        if not unit[1:] and (unit in "kKMB" or isinstance(unit_of(unit), str)):
+        if not unit[1:] and (unit in "kKMB" or not is_known(unit)):
             return False
         return self.question.kind == self.name or is_named(unit, self.question)
 

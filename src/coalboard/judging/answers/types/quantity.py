@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from coalboard.judging.answers.types.base import Answer, AnswerType
 from coalboard.judging.answers.types.number import Amount, PlainNumber
-from coalboard.judging.answers.types.units import convert, is_named, split_unit, unit_of
+from coalboard.judging.answers.types.units import convert, is_known, is_named, split_unit
 from coalboard.judging.figures import currency_in
 
 
@@ -19,7 +19,7 @@ class Quantity(AnswerType[Amount]):
         if not figure or currency_in(text) or len(unit.split()) > 3:
             return None
         # `42 apples`, where the task speaks of apples, is a plain number.
-        is_word = isinstance(unit_of(unit), str)
+        is_word = not is_known(unit)
         if is_word and (is_named(unit, self.question) or not text.endswith(f" {unit}")):
             return None
         return Amount(figure, unit)

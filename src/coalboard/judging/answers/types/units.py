@@ -30,7 +30,7 @@ def split_unit(text: str) -> tuple[str, str]:
 
 
 @lru_cache(maxsize=4096)
-def unit_of(text: str) -> Any:
+def _unit_of(text: str) -> Any:
     """Pint's unit for the text. A text that Pint does not know comes back as a plain stem."""
     spelled = text
     for pattern, plain in _SPELLINGS:
@@ -43,22 +43,29 @@ def unit_of(text: str) -> Any:
     return text.lower().removesuffix("s")
 
 
+def is_known(unit: str) -> bool:
+    """Whether Pint knows the unit, as it knows `km` and not `apples`."""
+    return not isinstance(_unit_of(unit), str)
+
+
+def is_same_unit(first: str, second: str) -> bool:
+    return is_known(first) == is_known(second) and bool(_unit_of(first) == _unit_of(second))
+
+
 def is_named(unit: str, question: Question) -> bool:
     """Whether the task has the unit's words, or another spelling of the unit."""
     if all(question.uses(word) or word in ("per", "a") for word in re.split("[ /]", unit)):
         return True
-    known = unit_of(unit)
-    return not isinstance(known, str) and any(unit_of(word) == known for word in question.words)
+    return is_known(unit) and any(is_same_unit(word, unit) for word in question.words)
 
 
 def convert(value: Fraction, unit: str, into: str) -> Fraction | None:
     """The value in the other unit, or None if the units measure different things."""
-    source, target = unit_of(unit), unit_of(into)
-    if isinstance(source, str) or isinstance(target, str):
-        return value if str is type(source) is type(target) and source == target else None
+    if not (is_known(unit) and is_known(into)):
+        return value if is_same_unit(unit, into) else None
     try:
-        return Fraction(_registry().Quantity(value, source).to(target).magnitude)
-    except (TypeError, ValueError, ArithmeticError):
+        return Fraction(_registry().Quantity(value, _unit_of(unit)).to(_unit_of(into)).magnitude)
+    except (TypeError, ValueError, ArithmeticError, AssertionError):  # Pint asserts on `dB/h`.
         return None
 
 

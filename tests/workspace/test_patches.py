@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coalboard.workspace.merging import merge_changes
 from coalboard.workspace.patches import PatchError, apply_diff, render_diff
 from tests.workspace.projects import Project
 
@@ -156,3 +157,8 @@ def test_any_text_gives_a_change_or_a_patch_error(lines):
     with suppress(PatchError):
         changed = apply_diff("\n".join(lines), FILES.get, "shop/cart.py")
         assert changed and all(text != FILES.get(path) for path, text in changed.items())
+
+
+def test_a_merge_never_runs_two_lines_together():
+    merged = merge_changes({"f": "a\nB"}, {"f": "a\nb\nc\n"}, {"f": "a\nb\n"}.get)
+    assert merged == {"f": "a\nB\nc\n"}

@@ -34,7 +34,9 @@ def _merge_texts(base: str, ours: str, theirs: str) -> str | None:
             return None
         result += [*lines[position:start], *new]
         position = stop
-    return "".join([*result, *lines[position:]])
+    result += lines[position:]
+    # One side may have dropped the final newline, where the other adds lines after it.
+    return "".join([*(line.removesuffix("\n") + "\n" for line in result[:-1]), *result[-1:]])
 
 
 def _replacements(lines: list[str], text: str) -> Iterator[_Replacement]:

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -21,6 +20,8 @@ class Caps:
 
 @dataclass(frozen=True)
 class Spend:
+    """An amount of tokens and dollars."""
+
     tokens: int = 0
     cost: Decimal = Decimal(0)
 
@@ -36,29 +37,22 @@ class Reservation:
     """The most that one call can cost, and the longest reply that this allows."""
 
     worst: Spend
-    max_output: int = 0
+    max_output: int
 
 
 class Budget:
     """A run's thread-safe ledger. What is spent plus what is reserved never passes a cap."""
 
-    def __init__(
-        self,
-        caps: Caps,
-        spent: Spend | None = None,
-        elapsed: float = 0.0,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
+    def __init__(self, caps: Caps, spent: Spend | None = None, elapsed: float = 0.0) -> None:
         self.caps = caps
         self.spent = spent or Spend()
         self._reserved = Spend()
-        self._clock = clock
-        self._started = clock() - elapsed
+        self._started = time.monotonic() - elapsed
         self._changed = threading.Condition()
 
     @property
     def elapsed(self) -> float:
-        return self._clock() - self._started
+        return time.monotonic() - self._started
 
     @property
     def seconds_left(self) -> float:

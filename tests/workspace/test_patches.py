@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from coalboard.workspace.diff_writer import render_diff
 from coalboard.workspace.merging import merge_changes
-from coalboard.workspace.patches import PatchError, apply_diff, render_diff
+from coalboard.workspace.patches import PatchError, apply_diff
 from tests.workspace.projects import Project
 
 CART = (

@@ -16,7 +16,7 @@ from coalboard.journal import RunHistory
 from coalboard.journal.records import Opened
 from coalboard.run import Run
 from coalboard.text import counted, map_strings
-from coalboard.workspace.patches import diff_from
+from coalboard.workspace.diff_writer import diff_from
 from coalboard.workspace.paths import path_from
 
 # A report may be passed on, so an address loses its login, and any query but Azure's version.

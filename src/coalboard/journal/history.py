@@ -19,7 +19,7 @@ from coalboard.journal.records import (
 )
 
 
-def _released_purpose(step: str) -> str:
+def _purpose_from_name(step: str) -> str:
     """Returns the purpose of a step in a journal from before purposes were recorded."""
     words = step.split()
     return "repair" if "repair" in words else "rewrite" if "rewrite" in words else "review"
@@ -41,7 +41,7 @@ class Attempt:
     def pending(self) -> Pending | None:
         if self.handed is None or self.settled:
             return None
-        purpose = self.handed.purpose or _released_purpose(self.intent.step)
+        purpose = self.handed.purpose or _purpose_from_name(self.intent.step)
         return Pending(self.intent.attempt, self.handed.prompt, self.intent.seat, purpose)
 
     @property

@@ -39,6 +39,8 @@ print("confined")
 
 @dataclass(frozen=True)
 class ProbeResult:
+    """Whether one kind of sandbox confined a test job, and how to mend it if not."""
+
     name: str
     works: bool
     detail: str

@@ -81,8 +81,8 @@ class WorkerHandle:
                     streams.add_folder(cache)
                 wire.send(self._channel, spec, streams.theirs)
                 streams.hand_over()
-                patience = _WORKER_TIMEOUT_SECONDS + MAX_WALL_CLOCK_FACTOR * spec.wall_seconds
-                outcome = streams.communicate(self._channel, time.monotonic() + patience)
+                timeout = _WORKER_TIMEOUT_SECONDS + MAX_WALL_CLOCK_FACTOR * spec.wall_seconds
+                outcome = streams.communicate(self._channel, time.monotonic() + timeout)
         except (OSError, EOFError) as error:
             raise WorkerLostError(self.close() or str(error) or "the worker ended") from error
         self.reusable = outcome.reusable
@@ -100,19 +100,19 @@ class WorkerHandle:
         self.hang_up()
         self._channel.close()
         try:
-            _, complaints = self._process.communicate(timeout=10)
+            _, stderr = self._process.communicate(timeout=10)
         except subprocess.TimeoutExpired:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self._process.pid, signal.SIGKILL)
-            _, complaints = self._process.communicate()
+            _, stderr = self._process.communicate()
         if not self._launch.wrapper:
             with contextlib.suppress(OSError, subprocess.SubprocessError):
                 scratch.remove(self._launch.scratch)
-        return complaints.decode("utf-8", "replace").strip().rpartition("\n")[2]
+        return stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
 
 
 class _Streams(contextlib.ExitStack[None]):
-    """A job's four pipes."""
+    """A job's four pipes. `theirs` are the ends for the worker, and `outputs` what was read."""
 
     def __init__(self, job: Job) -> None:
         super().__init__()
@@ -132,6 +132,7 @@ class _Streams(contextlib.ExitStack[None]):
         self._open.add(self.theirs[-1])
 
     def hand_over(self) -> None:
+        """Closes our copies of the worker's ends, and starts to poll our own."""
         self._close(*self.theirs)
         for fd in self._open:
             os.set_blocking(fd, False)
@@ -146,7 +147,7 @@ class _Streams(contextlib.ExitStack[None]):
             if channel.fileno() in ready:
                 return self._finish(JobOutcome(*wire.receive(channel)[0]))
             for fd in ready:
-                if not (self._feed() if fd == self._stdin else self._gather(fd)):
+                if not (self._write() if fd == self._stdin else self._read(fd)):
                     self._poller.unregister(fd)
                     self._close(fd)
             if self._overflowed and not overflowed:
@@ -156,12 +157,12 @@ class _Streams(contextlib.ExitStack[None]):
     def _finish(self, outcome: JobOutcome) -> JobOutcome:
         for fd in self._open & self._received.keys():
             with contextlib.suppress(BlockingIOError):
-                while self._gather(fd) and len(self._received[fd]) < self._limit:
+                while self._read(fd) and len(self._received[fd]) < self._limit:
                     pass
-                self._gather(fd)
+                self._read(fd)
         return outcome._replace(end="output", exit_code=-1) if self._overflowed else outcome
 
-    def _feed(self) -> bool:
+    def _write(self) -> bool:
         try:
             self._unsent = self._unsent[os.write(self._stdin, self._unsent[:_CHUNK]) :]
         except BlockingIOError:
@@ -170,7 +171,7 @@ class _Streams(contextlib.ExitStack[None]):
             return False
         return bool(self._unsent)
 
-    def _gather(self, fd: int) -> bool:
+    def _read(self, fd: int) -> bool:
         chunk = os.read(fd, _CHUNK)
         room = self._limit - len(self._received[fd])
         self._received[fd] += chunk[:room]

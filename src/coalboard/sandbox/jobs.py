@@ -73,6 +73,7 @@ def is_forked(job: Job) -> bool:
 
 
 def spec_for(job: Job, scratch: Path, tools: InstalledTools, cache: Path | None) -> JobSpec:
+    """Returns the message that has a worker run the job, starting with the files in `cache`."""
     tree, limits, node = job.tree, job.limits, tools.node
     root = str(tree.root.resolve()) if tree else ""
     # Installed packages can only be linked into a writable view of the tree.
@@ -172,6 +173,7 @@ def _python_of(job: Job) -> str:
 def execution_of(
     outcome: JobOutcome, outputs: list[bytearray], cwd: str, scratch: Path
 ) -> Execution:
+    """Returns a job's result, with output that does not depend on where the job ran."""
     stdout, stderr, report = (
         _without_paths(output.decode("utf-8", "replace"), cwd, scratch) for output in outputs
     )

@@ -14,6 +14,8 @@ from coalboard.sandbox.readable import WORKER, ReadablePaths
 
 @dataclass(frozen=True)
 class Launch:
+    """Where and under what command one worker starts."""
+
     scratch: Path
     """As the worker sees it."""
     wrapper: tuple[str, ...] = ()

@@ -33,13 +33,14 @@ class WorkerPool:
         self._kind = kind
         self._node = find_node()
         self._cores = usable_cores()
-        self._turns = threading.Semaphore(self._cores)
+        self._slots = threading.Semaphore(self._cores)
         self._lock = threading.Lock()
         self._idle: list[tuple[_WorkerKey, WorkerHandle]] = []  # The longest unused comes first.
         self._busy: set[WorkerHandle] = set()
         self._closed = False
         self._builds = BuildCaches()
         self._installed = functools.cache(lambda: InstalledTools(self._node, find_toolchains()))
+        # The last argument is the tree's inodes, so that a replaced folder misses the cache.
         self._cached_readable = functools.lru_cache(maxsize=32)(
             lambda tree, tools, more, _: readable_paths(tree, tools.node, [*tools.readable, *more])
         )
@@ -57,7 +58,7 @@ class WorkerPool:
         try:
             jobs.check(job, self._node)
             key = self._readable(job), preload_for(job)
-            with self._turns:
+            with self._slots:
                 return self._run(job, key)
         except InputError as error:
             return Execution("unavailable", stderr=str(error))

@@ -29,6 +29,7 @@ _compiling = threading.Lock()
 
 
 def preload_for(job: Job) -> tuple[str, ...]:
+    """Returns the modules to import for the job: the common ones, and any heavy one it names."""
     if is_forked(job):
         texts = [job.source, job.stdin, *filter(None, job.files.values())]
         for word, modules in _HEAVY.items():

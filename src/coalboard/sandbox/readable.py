@@ -33,12 +33,14 @@ _MOST_SETTINGS_BYTES = 65536
 
 @dataclass(frozen=True)
 class ReadablePaths:
+    """All that a worker and its jobs may read."""
+
     roots: tuple[Path, ...]
     """Real paths, none inside another."""
     links: tuple[tuple[Path, Path], ...]
     """The symbolic links that lead to them from outside, with their targets."""
     inodes: tuple[int, ...]
-    """Tells a folder from a later one of the same name, which a mount would not follow."""
+    """Those of `roots`. A worker's mounts do not follow a folder that is replaced."""
 
 
 def interpreter(tree: Tree | None = None) -> Path:
@@ -84,13 +86,14 @@ def library_folders() -> tuple[Path, ...]:
 def readable_paths(
     tree: Tree | None, node: Path | None, more: Iterable[Path] = ()
 ) -> ReadablePaths:
-    wanted = [*map(Path, _SYSTEM), WORKER, *library_folders(), *_python(interpreter()), *more]
+    """Returns what a job on the tree may read. Raises InputError if the tree is unusable."""
+    wanted = [*map(Path, _SYSTEM), WORKER, *library_folders(), *_python_paths(interpreter()), *more]
     if node:
         wanted.append(node)
         if (node.parent.parent / "lib/node_modules").is_dir():
-            wanted += _parts_of(node.parent.parent)
+            wanted += _installed_parts(node.parent.parent)
     if tree:
-        wanted += _project(tree)
+        wanted += _project_paths(tree)
     wanted = [path for path in wanted if os.access(path, os.F_OK)]
     readable: list[Path] = []
     for path in sorted({path.resolve() for path in wanted}):
@@ -105,12 +108,12 @@ def readable_paths(
     )
 
 
-def _project(tree: Tree) -> Iterator[Path]:
+def _project_paths(tree: Tree) -> Iterator[Path]:
     if not tree.root.is_dir():
         raise InputError(f"The snapshot {tree.root} is gone.", "Start the run again.")
     yield tree.root.absolute()
     if tree.python:
-        if not (environment := list(_python(interpreter(tree)))):
+        if not (environment := list(_python_paths(interpreter(tree)))):
             raise InputError(
                 f"{tree.python} is not the interpreter of a Python installation.",
                 "Name a virtual environment's bin/python with --python.",
@@ -119,26 +122,27 @@ def _project(tree: Tree) -> Iterator[Path]:
     yield from installed_folders(tree)
 
 
-def _python(executable: Path) -> Iterator[Path]:
+def _python_paths(executable: Path) -> Iterator[Path]:
     """Yields an interpreter's environment and its installation, but no folder around them."""
     if not executable.is_file():
         return
     environment, real = executable.parent.parent, executable.resolve()
     prefixes = [real.parent.parent]
     if (settings := environment / "pyvenv.cfg").is_file():
-        yield from _parts_of(environment)
+        yield from _installed_parts(environment)
         for line in _first_bytes(settings).splitlines():
             key, _, value = line.partition("=")
             if key.strip() == "home" and Path(value.strip()).is_absolute():
                 prefixes.append(Path(value.strip()).parent)
     for prefix in prefixes:
         if any(prefix.glob("lib*/python3*/os.py")):
-            yield from _parts_of(prefix)
+            yield from _installed_parts(prefix)
             if real.parent == prefix.resolve() / "bin":
                 yield executable
 
 
-def _parts_of(prefix: Path) -> list[Path]:
+def _installed_parts(prefix: Path) -> list[Path]:
+    """Returns the standard folders of an installation, unless they are links that leave it."""
     real = prefix.resolve()
     parts = (prefix / name for name in _INSTALLATION)
     return [part for part in parts if real in Path(os.path.realpath(part)).parents]

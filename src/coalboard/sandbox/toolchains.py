@@ -44,6 +44,8 @@ cat "$log"; exit $status
 
 @dataclass(frozen=True, eq=False)
 class Toolchain:
+    """An installed tool, with the folders, variables and settings that a job needs to use it."""
+
     name: str
     program: Path | None
     """Its folder is on a job's PATH. None if it is not installed."""
@@ -73,6 +75,7 @@ def find_toolchains() -> tuple[Toolchain, ...]:
 
 
 def _home(variable: str, default: str) -> Path:
+    """Returns the folder that a variable names, or else `default` in the user's home."""
     return Path(os.environ.get(variable) or Path("~", default)).expanduser().absolute()
 
 
@@ -82,7 +85,7 @@ def _which(name: str, *usual: Path) -> Path | None:
     return Path(found).absolute() if found else None
 
 
-def _ask(program: Path, *arguments: str) -> list[str]:
+def _output_of(program: Path, *arguments: str) -> list[str]:
     """Returns the lines that the user's program prints outside any project, or [] if it fails."""
     try:
         done = subprocess.run(
@@ -99,23 +102,25 @@ def find_node() -> Path | None:
     if not found:
         versions = _home("NVM_DIR", ".nvm").glob("versions/node/*/bin/node")
         found = max(versions, key=lambda path: _version(path.parts[-3]), default=None)
-    return _behind_shim(found) if found else None
+    return _real_node(found) if found else None
 
 
 @functools.cache
-def _behind_shim(found: Path) -> Path | None:
+def _real_node(found: Path) -> Path | None:
     real = found.resolve()
     with contextlib.suppress(OSError), real.open("rb") as program:
         if real.name in ("node", "nodejs") and program.read(2) != b"#!":
             return real
     # A version manager's shim cannot work without the user's home; ask where it leads.
-    return next((Path(line).resolve() for line in _ask(found, "-p", "process.execPath")), None)
+    return next(
+        (Path(line).resolve() for line in _output_of(found, "-p", "process.execPath")), None
+    )
 
 
 @functools.cache
 def is_recent(node: Path) -> bool:
     """True if Node.js has `module.register`, which the runner needs."""
-    version = _version("".join(_ask(node, "--version")))
+    version = _version("".join(_output_of(node, "--version")))
     return version >= (20, 6) or (18, 19) <= version < (19,)
 
 
@@ -125,7 +130,7 @@ def _version(text: str) -> tuple[int, ...]:
 
 def _go() -> Toolchain:
     found = _which("go", Path("/usr/local/go/bin"))
-    answer = _ask(found, "env", "GOROOT", "GOMODCACHE", "CC") if found else []
+    answer = _output_of(found, "env", "GOROOT", "GOMODCACHE", "CC") if found else []
     if len(answer) != 3:
         return Toolchain("go", None)
     root, modules = Path(answer[0]), Path(answer[1] or "/nonexistent")
@@ -152,7 +157,7 @@ def _cargo() -> Toolchain:
         return Toolchain("cargo", None)
     programs = [found.with_name(name) for name in ("rustc", "rustdoc", "rustup")]
     if not programs[-1].exists():
-        roots = [Path(line) for line in _ask(programs[0], "--print", "sysroot")]
+        roots = [Path(line) for line in _output_of(programs[0], "--print", "sysroot")]
         programs += [root / name for root in roots for name in ("bin", "lib")]
         found = next((root / "bin/cargo" for root in roots if (root / "bin/cargo").exists()), found)
     caches = [home / name for name in ("registry", "git") if (home / name).is_dir()]
@@ -183,7 +188,7 @@ def _jdk() -> Toolchain:
         found = Path(named)
     root = found.resolve().parents[1] if found else None
     if found and root and not (root / "release").exists():  # A shim, or the stub of macOS.
-        lines = _ask(found.with_name("java"), "-XshowSettings:properties", "-version")
+        lines = _output_of(found.with_name("java"), "-XshowSettings:properties", "-version")
         homes = re.findall(r"java\.home = (.+)", "\n".join(lines))
         root = Path(homes[0]) if homes else None
     if not root:

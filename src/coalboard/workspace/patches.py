@@ -1,22 +1,19 @@
-"""Applies a model's diff to text, and renders a change as a diff that git accepts."""
+"""Applies a model's diff to text. Hunks are found by their content."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from coalboard.domain.execution import MEBIBYTE
 from coalboard.errors import InputError
-from coalboard.workspace.diffs import NO_FILE, FileDiff, Hunk, parse_diff
-from coalboard.workspace.lines import Edit, edits_between, split_lines
-from coalboard.workspace.paths import path_fault, path_from
+from coalboard.workspace.diff_reader import NO_FILE, FileDiff, Hunk, parse_diff
+from coalboard.workspace.paths import path_fault
 
 Reader = Callable[[str], str | None]
+"""Returns a file's text, or None if there is no such file."""
 
 MAX_DIFF_CHARACTERS = 4 * MEBIBYTE
 MAX_HUNKS = 2000
-_GIT_HEADER = re.compile(r"^diff --git .*(?:\n(?:new|deleted|---|\+\+\+) .*)*", re.MULTILINE)
-_HEADER_NAME = re.compile(r'( "?[ab]/)(.+?)(?= "?b/|$)', re.MULTILINE)
-_CONTEXT = 3
 _COPY_EXACTLY = "Copy the context and the removed lines exactly from the file."
 
 
@@ -25,10 +22,9 @@ class PatchError(InputError):
 
 
 def apply_diff(diff: str, read: Reader, default_path: str = "") -> dict[str, str | None]:
-    """The new text of each file that the diff changes; None deletes a file.
+    """Returns the new text of each file that the diff changes, or None for one that it deletes.
 
-    `read` gives a file's text, or None if there is no such file. `default_path` is the file that
-    a diff without headers changes.
+    `default_path` is the file that a diff without headers changes.
     """
     if len(diff) > MAX_DIFF_CHARACTERS:
         raise PatchError(f"The diff is over {MAX_DIFF_CHARACTERS:,} characters.", "Split it.")
@@ -51,6 +47,7 @@ def apply_diff(diff: str, read: Reader, default_path: str = "") -> dict[str, str
 
 
 def check_path(path: str) -> str:
+    """Returns the path, or raises PatchError if a change must not touch it."""
     if fault := path_fault(path):
         raise PatchError(
             f"The path {path!r} {fault}.", "Name a file by its path from the project's root."
@@ -61,7 +58,7 @@ def check_path(path: str) -> str:
 def _apply_to_file(file: FileDiff, read: Reader, default_path: str) -> dict[str, str | None]:
     source, target = _paths_of(file, read, default_path)
     text = read(source)
-    if not file.textual:
+    if not file.is_text:
         raise PatchError(f"The diff makes {target} a link or a binary file.", "Change text only.")
     if (file.old == NO_FILE and text) or (source != target and read(target) is not None):
         raise PatchError(
@@ -93,7 +90,7 @@ def _paths_of(file: FileDiff, read: Reader, default_path: str) -> tuple[str, str
         shortened = file.old != NO_FILE and default_path.endswith("/" + path)
         paths.append(default_path if read(check_path(path)) is None and shortened else path)
     source, target = paths[0], paths[-1]
-    if file.renames:
+    if file.is_rename:
         return source, target
     meant = target if read(target) is not None or read(source) is None else source
     return meant, meant
@@ -136,7 +133,7 @@ def _patched(path: str, text: str, hunks: Sequence[Hunk]) -> str:
 
 
 def _locator(path: str, lines: list[str]) -> Callable[[Hunk], int]:
-    """Finds a hunk by its content. Its line number only chooses between equal matches."""
+    """Returns a function that finds a hunk. Its line number only chooses between equal matches."""
 
     @cache
     def searchable(trim: Callable[[str], str]) -> str:
@@ -164,12 +161,12 @@ def _locator(path: str, lines: list[str]) -> Callable[[Hunk], int]:
                 f"A hunk for {path} is ambiguous: it fits at lines {at + 1} and {other + 1}.",
                 "Add context lines until it fits in one place.",
             )
-        raise _absent(path, old, lines)
+        raise _not_found_error(path, old, lines)
 
     return locate
 
 
-def _absent(path: str, old: list[str], lines: list[str]) -> PatchError:
+def _not_found_error(path: str, old: list[str], lines: list[str]) -> PatchError:
     known = {line.strip() for line in lines}
     for line in old:
         if line.strip() not in known:
@@ -181,7 +178,7 @@ def _absent(path: str, old: list[str], lines: list[str]) -> PatchError:
 
 
 def _reindenter(path: str, hunk: Hunk, found: list[str]) -> Callable[[str], str]:
-    """Shifts added lines as far as the diff has shifted the lines that it quotes."""
+    """Returns a function that corrects an added line by the quoted lines' error in indentation."""
     pairs = [(sign, line, real) for (sign, line), real in zip(hunk.old, found, strict=True)]
     removed = [(line, real) for sign, line, real in pairs if sign == "-" and line.strip()]
     context = [
@@ -202,63 +199,3 @@ def _shift(quoted: str, real: str) -> tuple[str, str]:
     if lacking.endswith(surplus):
         return "", lacking.removesuffix(surplus)
     return (surplus.removesuffix(lacking), "") if surplus.endswith(lacking) else (surplus, lacking)
-
-
-def render_diff(files: Mapping[str, str | None], read: Reader) -> str:
-    """A git diff from what `read` gives to `files`, where None is no file."""
-    return "".join(
-        line for path in sorted(files) for line in _file_diff(path, read(path), files[path])
-    )
-
-
-def diff_from(folder: str, diff: str) -> str:
-    """A diff that `render_diff` wrote, with its paths as seen from within the folder."""
-
-    def moved(name: re.Match[str]) -> str:
-        return name[1] + path_from(folder, name[2])
-
-    return _GIT_HEADER.sub(lambda header: _HEADER_NAME.sub(moved, header[0]), diff)
-
-
-def _file_diff(path: str, before: str | None, after: str | None) -> Iterator[str]:
-    if before == after:
-        return
-    old_name, new_name = _quoted(f"a/{path}"), _quoted(f"b/{path}")
-    yield f"diff --git {old_name} {new_name}\n"
-    if before is None or after is None:
-        yield f"{'new' if before is None else 'deleted'} file mode 100644\n"
-    old, new = split_lines(before or ""), split_lines(after or "")
-    if old or new:
-        end = "\t\n" if " " in path else "\n"
-        yield f"--- {NO_FILE}\n" if before is None else f"--- {old_name}{end}"
-        yield f"+++ {NO_FILE}\n" if after is None else f"+++ {new_name}{end}"
-    groups: list[list[Edit]] = []
-    for edit in edits_between(old, new):
-        if not groups or edit.old.start - groups[-1][-1].old.stop > 2 * _CONTEXT:
-            groups.append([])
-        groups[-1].append(edit)
-    for group in groups:
-        for line in _hunk(group, old, new):
-            yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
-
-
-def _hunk(edits: list[Edit], old: list[str], new: list[str]) -> Iterator[str]:
-    first, last = edits[0], edits[-1]
-    lead, trail = min(_CONTEXT, first.old.start), min(_CONTEXT, len(old) - last.old.stop)
-    old_span = _span(first.old.start - lead, last.old.stop + trail)
-    yield f"@@ -{old_span} +{_span(first.new.start - lead, last.new.stop + trail)} @@\n"
-    at = first.old.start - lead
-    for edit in edits:
-        yield from (" " + line for line in old[at : edit.old.start])
-        yield from ("-" + old[number] for number in edit.old)
-        yield from ("+" + new[number] for number in edit.new)
-        at = edit.old.stop
-    yield from (" " + line for line in old[at : at + trail])
-
-
-def _span(start: int, stop: int) -> str:
-    return f"{start + 1 if stop > start else start},{stop - start}"
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '\\"') + '"' if '"' in name else name

@@ -10,7 +10,7 @@ from coalboard.domain.rulings import Patch
 from coalboard.errors import InputError, StorageError
 from coalboard.storage import writing
 from coalboard.workspace import staging
-from coalboard.workspace.patches import diff_from
+from coalboard.workspace.diff_writer import diff_from
 from coalboard.workspace.paths import folders_of, passes_link, path_from
 from coalboard.workspace.records import copies_of, damaged, read_record, write_record
 from coalboard.workspace.snapshot import Snapshot

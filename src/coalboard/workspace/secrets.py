@@ -71,6 +71,7 @@ _LARGEST_SEARCHED = 2_000_000
 
 
 def is_secret_path(path: str) -> bool:
+    """True if the name is that of a file of credentials, and not of a template for one."""
     return bool(_SECRET_PATH.search(path)) and not _TEMPLATE.search(path)
 
 
@@ -120,7 +121,7 @@ def _hide_private_keys(text: str) -> str:
         body = text[mark.end() : stop]
         if mark[1] and _holds_key(body):
             closed = following is not None and not following[1] and len(body) <= _LONGEST_KEY
-            size = len(body) if closed else _unbroken_length(body)
+            size = len(body) if closed else _unclosed_length(body)
             hidden = _KEY_MATERIAL.sub(lambda match: match[1] or HIDDEN, body[:size])
             pieces += [text[at : mark.end()], hidden]
             at = mark.end() + size
@@ -128,13 +129,13 @@ def _hide_private_keys(text: str) -> str:
 
 
 def _holds_key(body: str) -> bool:
-    """False for code that merely mentions the opening line."""
+    """True if key material follows an opening line, which code may also merely mention."""
     headers = r"(?:(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]*+(?:\\[nr]|\W)*+)*+"
     return bool(re.match(rf"(?:\\[nr]|\bb[\"']|\W)*+{headers}[A-Za-z0-9+/]{{16,}}+(?![(_])", body))
 
 
-def _unbroken_length(body: str) -> int:
-    """How far a key that was cut off goes on: to the first line without base64."""
+def _unclosed_length(body: str) -> int:
+    """Returns the length of a key with no closing line: up to the first line without base64."""
     size = 0
     for line in body.splitlines(keepends=True):
         if size and line.strip() and not re.search("[A-Za-z0-9+/]{16}|^[\\w-]+: ", line):

@@ -23,9 +23,10 @@ from coalboard.domain.rulings import AnswerStatus, Patch
 from coalboard.errors import InputError
 from coalboard.storage import read_regular, write_synced, writing
 from coalboard.text import unify_newlines
+from coalboard.workspace.diff_writer import render_diff
 from coalboard.workspace.encodings import saved_like, text_in
 from coalboard.workspace.merging import merge_changes
-from coalboard.workspace.patches import check_path, render_diff
+from coalboard.workspace.patches import check_path
 from coalboard.workspace.paths import folders_of, passes_link
 from coalboard.workspace.records import (
     COPIES,

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from coalboard.languages import Function, language_for
 from coalboard.runners import Files
+from coalboard.workspace.diff_writer import render_diff
 from coalboard.workspace.lines import edits_between
 from coalboard.workspace.merging import merge_changes
-from coalboard.workspace.patches import Reader, render_diff
+from coalboard.workspace.patches import Reader
 
 
 @dataclass(frozen=True)

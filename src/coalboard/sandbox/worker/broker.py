@@ -67,7 +67,7 @@ class Broker:
         with contextlib.suppress(FileNotFoundError, InterruptedError):  # The caller has gone.
             request = bytearray(_REQUEST.size)
             fcntl.ioctl(listener, _RECEIVE, request)
-            ticket, caller, _, number, _, _, *arguments = _REQUEST.unpack(request)
+            request_id, caller, _, number, _, _, *arguments = _REQUEST.unpack(request)
             name = self._names.get(number, "")
             error, flags = 0, 0 if name in _SIGNATURES else _CONTINUE
             try:
@@ -77,53 +77,57 @@ class Broker:
                     _check_recipient(_int(arguments[0]))
             except (OSError, OverflowError, ValueError, struct.error) as refusal:
                 error, flags = -(getattr(refusal, "errno", None) or errno.EPERM), 0
-            fcntl.ioctl(listener, _SEND, _RESPONSE.pack(ticket, 0, error, flags))
+            fcntl.ioctl(listener, _SEND, _RESPONSE.pack(request_id, 0, error, flags))
 
-    def _change(self, caller: int, shape: _CallSignature, arguments: list[int]) -> None:
-        fd = _open_target(caller, shape, arguments)
+    def _change(self, caller: int, signature: _CallSignature, arguments: list[int]) -> None:
+        fd = _open_target(caller, signature, arguments)
         try:
             held = Path(f"/proc/self/fd/{fd}")
             if self._scratch not in held.readlink().parents:
                 raise PermissionError
-            value, *more = arguments[shape.values :]
-            if shape.change == "mode":
+            value, *more = arguments[signature.values :]
+            if signature.change == "mode":
                 held.chmod(value & 0o1777)
-            elif shape.change == "owner":
+            elif signature.change == "owner":
                 os.chown(held, _int(value), _int(more[0]))
-            elif shape.change == "size":
+            elif signature.change == "size":
                 os.truncate(held, value)
             else:
-                times = _times(caller, value, shape.change) if value else None
+                times = _times(caller, value, signature.change) if value else None
                 kernel.call("utimensat", _AT_CWD, bytes(held), times, 0)
         finally:
             os.close(fd)
 
 
-def _open_target(caller: int, shape: _CallSignature, arguments: list[int]) -> int:
-    fd = _AT_CWD if shape.fd is None else _int(arguments[shape.fd])
+def _open_target(caller: int, signature: _CallSignature, arguments: list[int]) -> int:
+    fd = _AT_CWD if signature.fd is None else _int(arguments[signature.fd])
     base = f"/proc/{caller}/cwd" if fd == _AT_CWD else f"/proc/{caller}/fd/{fd}"
-    address = 0 if shape.path is None else arguments[shape.path]
-    name = os.fsdecode(_peek(caller, address, _LONGEST_PATH).partition(b"\0")[0]) if address else ""
+    address = 0 if signature.path is None else arguments[signature.path]
+    name = (
+        os.fsdecode(_read_memory(caller, address, _LONGEST_PATH).partition(b"\0")[0])
+        if address
+        else ""
+    )
     if not name:
         return os.open(base, os.O_PATH)
     if name.startswith("/proc/self/"):
         name = name.replace("self", str(caller), 1)
-    flags = 0 if shape.flags is None else arguments[shape.flags]
-    follows = shape.follows and not flags & _AT_NO_FOLLOW
+    flags = 0 if signature.flags is None else arguments[signature.flags]
+    follows = signature.follows and not flags & _AT_NO_FOLLOW
     return os.open(Path(base, name), os.O_PATH | (0 if follows else os.O_NOFOLLOW))
 
 
 def _times(caller: int, address: int, unit: str) -> bytes:
     """Returns the two times at an address, in the form that utimensat takes."""
     if unit == "seconds":
-        accessed, modified = struct.unpack("2q", _peek(caller, address, 16))
+        accessed, modified = struct.unpack("2q", _read_memory(caller, address, 16))
         return struct.pack("4q", accessed, 0, modified, 0)
-    times = struct.unpack("4q", _peek(caller, address, 32))
+    times = struct.unpack("4q", _read_memory(caller, address, 32))
     scale = 1000 if unit == "microseconds" else 1
     return struct.pack("4q", times[0], times[1] * scale, times[2], times[3] * scale)
 
 
-def _peek(caller: int, address: int, size: int) -> bytes:
+def _read_memory(caller: int, address: int, size: int) -> bytes:
     memory = os.open(f"/proc/{caller}/mem", os.O_RDONLY)
     try:
         return os.pread(memory, size, address)

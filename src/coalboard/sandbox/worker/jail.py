@@ -16,6 +16,8 @@ DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
 
 class Jail(ABC):
+    """Prepares the scratch folder for each job, confines the job, and finds its processes."""
+
     poll_seconds = 0.01
 
     def __init__(self, setup: Setup) -> None:
@@ -53,12 +55,12 @@ class Jail(ABC):
         """Confines the calling process, which is the job's first, before any of its code runs."""
 
     @contextlib.contextmanager
-    def attend(self) -> Iterator[int | None]:
+    def listen(self) -> Iterator[int | None]:
         """Yields the descriptor on which the running job's requests arrive, or None."""
         yield None
 
     def answer(self, requests: int) -> None:
-        """Answers one request on the descriptor that `attend` yielded."""
+        """Answers one request on the descriptor that `listen` yielded."""
         raise NotImplementedError
 
     def processes(self, leader: int) -> Iterable[process_table.Process]:

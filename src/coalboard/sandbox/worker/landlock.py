@@ -27,9 +27,9 @@ _ABI_WITH_TRUNCATE, _ABI_WITH_SCOPES = 3, 6
 _SIGNALS_AND_SOCKETS = 0b11
 _ASK_VERSION = _PATH_BENEATH = 1
 
-_MACHINE_FACTS = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu")
+_MACHINE_INFO = ("/proc/cpuinfo", "/proc/meminfo", "/proc/stat", "/sys/devices/system/cpu")
 _HOST_NAMES = ("/etc/hosts", "/etc/nsswitch.conf")  # Vite does not start without `localhost`.
-_OWN_FACTS = tuple(f"/proc/self/{name}" for name in ("maps", "stat", "statm", "status"))
+_PROCESS_INFO = tuple(f"/proc/self/{name}" for name in ("maps", "stat", "statm", "status"))
 
 
 class Landlock(Jail):
@@ -50,7 +50,7 @@ class Landlock(Jail):
 
         self._handled = (1 << _RIGHTS_BY_ABI.get(self._abi, 16)) - 1
         self._grants = [
-            *self._grant([*setup.readable, *_MACHINE_FACTS, *_HOST_NAMES], _READ),
+            *self._grant([*setup.readable, *_MACHINE_INFO, *_HOST_NAMES], _READ),
             *self._grant(DEVICES, _READ_FILE | _WRITE_FILE | _TRUNCATE),
             *self._grant([setup.scratch], ~_MAKE_DEVICES),
         ]
@@ -65,7 +65,7 @@ class Landlock(Jail):
             scopes = _SIGNALS_AND_SOCKETS if self._abi >= _ABI_WITH_SCOPES else 0
             attributes = struct.pack("QQQ", self._handled, 0, scopes)
             ruleset = kernel.call("landlock_create_ruleset", attributes, len(attributes), 0)
-            for grant in (*self._grants, *self._grant(_OWN_FACTS, _READ_FILE)):
+            for grant in (*self._grants, *self._grant(_PROCESS_INFO, _READ_FILE)):
                 kernel.call("landlock_add_rule", ruleset, _PATH_BENEATH, grant, 0)
             kernel.call("landlock_restrict_self", ruleset, 0)
             listeners.append(self._filter.install(listen=True))
@@ -73,7 +73,7 @@ class Landlock(Jail):
             socket.send_fds(self._to_worker, [b"."], listeners)
 
     @contextlib.contextmanager
-    def attend(self) -> Iterator[int | None]:
+    def listen(self) -> Iterator[int | None]:
         _, listeners, _, _ = socket.recv_fds(self._from_job, 1, 1)
         try:
             yield listeners[0] if listeners else None

@@ -20,12 +20,17 @@ OPEN_FILES = 1024
 
 
 def become_job(
-    jail: Jail, spec: JobSpec, code: CodeType | None, streams: list[int], failure: int, held: int
+    jail: Jail,
+    spec: JobSpec,
+    code: CodeType | None,
+    streams: list[int],
+    failure: int,
+    worker_bytes: int,
 ) -> NoReturn:
     """Confines this fork, and runs the job in it.
 
-    If the job cannot start, the reason is written to `failure`. `held` is the memory that the
-    worker already holds, which is not charged to the job.
+    If the job cannot start, the reason is written to `failure`. `worker_bytes` is the memory
+    that the worker already holds, which is not charged to the job.
     """
     try:
         try:
@@ -33,7 +38,7 @@ def become_job(
             jail.confine()
             _reset_signals()
             failure = _keep_only(streams, failure)
-            _set_limits(spec, held)
+            _set_limits(spec, worker_bytes)
             os.chdir(spec.cwd)
             if spec.command:
                 os.execve(spec.command[0], spec.command, {**os.environ, **spec.environment})
@@ -61,13 +66,13 @@ def _keep_only(streams: list[int], failure: int) -> int:
     return JOB_STREAMS
 
 
-def _set_limits(spec: JobSpec, held: int) -> None:
+def _set_limits(spec: JobSpec, worker_bytes: int) -> None:
     limits = {
         resource.RLIMIT_CORE: 0,
         resource.RLIMIT_CPU: math.ceil(spec.cpu_seconds) + 1,  # The monitor acts first.
         resource.RLIMIT_FSIZE: spec.file_bytes,
         resource.RLIMIT_NOFILE: OPEN_FILES,
-        resource.RLIMIT_DATA: spec.memory_bytes + (0 if spec.command else held),
+        resource.RLIMIT_DATA: spec.memory_bytes + (0 if spec.command else worker_bytes),
     }
     for kind, value in limits.items():
         with contextlib.suppress(ValueError):  # The limit in force is lower already.

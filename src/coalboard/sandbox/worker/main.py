@@ -45,7 +45,7 @@ class JobServer:
         self._host = host
         self._jail = jail
         self._cache = CodeCache()
-        self._held = process_table.data_bytes()
+        self._worker_bytes = process_table.data_bytes()
         self._child_ended, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -68,22 +68,22 @@ class JobServer:
 
     def _run(self, spec: JobSpec, streams: list[int]) -> JobOutcome:
         failures, failure = os.pipe()
-        with os.fdopen(failures, "rb", buffering=0) as why:
+        with os.fdopen(failures, "rb", buffering=0) as reasons:
             try:
                 self._jail.fill(spec)
                 disk_before = self._jail.used_bytes()
                 code = self._cache.get(spec.source)
                 leader = os.fork()
                 if not leader:
-                    become_job(self._jail, spec, code, streams, failure, self._held)
+                    become_job(self._jail, spec, code, streams, failure, self._worker_bytes)
             except (OSError, ValueError) as error:
                 return _not_started(str(error))
             finally:
                 for fd in (*streams, failure):
                     os.close(fd)
             monitor = JobMonitor(self._jail, spec, leader, disk_before)
-            outcome = monitor.until_over(self._host, self._child_ended)
-            if reason := why.read(4096):
+            outcome = monitor.wait(self._host, self._child_ended)
+            if reason := reasons.read(4096):
                 return _not_started(reason.decode("utf-8", "replace"))
         if outcome.exit_code == 0 and not spec.command:
             self._cache.note_success(spec.source)

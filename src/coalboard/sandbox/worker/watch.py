@@ -27,22 +27,22 @@ class JobMonitor:
         self._reaped_cpu = 0.0
         self._exit_code: int | None = None
 
-    def until_over(self, host: socket.socket, child_ended: int) -> JobOutcome:
-        with self._jail.attend() as requests:
+    def wait(self, host: socket.socket, child_ended: int) -> JobOutcome:
+        with self._jail.listen() as requests:
             try:
-                breach = self._follow(host, child_ended, requests)
+                exceeded = self._watch(host, child_ended, requests)
             finally:
                 self._end_all()
         cpu = self._reaped_cpu
-        if breach:
-            return breach._replace(cpu_seconds=max(cpu, breach.cpu_seconds))
+        if exceeded:
+            return exceeded._replace(cpu_seconds=max(cpu, exceeded.cpu_seconds))
         # The kernel's own limit counts sampled ticks, which can run ahead of this exact time.
         killed_near_cap = self._exit_code == -signal.SIGKILL and cpu >= self._spec.cpu_seconds / 2
         if cpu >= self._spec.cpu_seconds or killed_near_cap:
             return JobOutcome("cpu", cpu_seconds=cpu)
         return JobOutcome("exited", self._exit_code or 0, cpu)
 
-    def _follow(
+    def _watch(
         self, host: socket.socket, child_ended: int, requests: int | None
     ) -> JobOutcome | None:
         poller = select.poll()
@@ -66,8 +66,8 @@ class JobMonitor:
                 return self._inspect() if children_left else None
             if time.monotonic() - self._inspected >= pause:
                 before = time.process_time()
-                if breach := self._inspect():
-                    return breach
+                if exceeded := self._inspect():
+                    return exceeded
                 # A compiler has many threads to look at, and watching must not slow it down.
                 cost = time.process_time() - before
                 pause = max(self._jail.poll_seconds, min(20 * cost, _LONGEST_PAUSE))
@@ -90,6 +90,7 @@ class JobMonitor:
             self._jail.kill_all(self._leader)
 
     def _inspect(self) -> JobOutcome | None:
+        """Returns the outcome for the first cap that the job has passed, if any."""
         spec = self._spec
         alive = list(itertools.islice(self._jail.processes(self._leader), spec.processes + 1))
         threads = sum(process.threads for process in alive)

@@ -55,6 +55,8 @@ class JobSpec(NamedTuple):
 
 
 class JobOutcome(NamedTuple):
+    """How a job ended. `reusable` is False if the worker must not run another."""
+
     end: End
     exit_code: int = -1
     cpu_seconds: float = 0.0

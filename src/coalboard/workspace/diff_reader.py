@@ -17,6 +17,8 @@ _NOT_TEXT = re.compile(r"GIT binary patch|Binary files |new (file )?mode 1[26]00
 
 @dataclass
 class Hunk:
+    """One run of changed lines with their context. `stated_line` is from its `@@` header."""
+
     stated_line: int | None = None
     lines: list[tuple[str, str]] = field(default_factory=list)
     """Each line's sign and text. The sign is empty where a context line has lost its space."""
@@ -28,19 +30,19 @@ class Hunk:
         return [line for line in self.lines if line[0] != "+"]
 
     @property
-    def changes(self) -> bool:
+    def has_changes(self) -> bool:
         return any(sign in ("+", "-") for sign, _ in self.lines)
 
 
 @dataclass
 class FileDiff:
-    """Names are as the diff spells them, and empty where it has no header."""
+    """One file's hunks. Its names are as the diff spells them, and empty without a header."""
 
     old: str = ""
     new: str = ""
     hunks: list[Hunk] = field(default_factory=list)
-    renames: bool = False
-    textual: bool = True
+    is_rename: bool = False
+    is_text: bool = True
 
 
 def parse_diff(diff: str) -> list[FileDiff]:
@@ -60,7 +62,7 @@ class _Parser:
             if not self._read_header(line):
                 self._read_body(line)
         for file in self._files:
-            file.hunks = [hunk for hunk in file.hunks if hunk.changes]
+            file.hunks = [hunk for hunk in file.hunks if hunk.has_changes]
             for hunk in file.hunks:
                 while hunk.lines[-1] == ("", ""):
                     hunk.lines.pop()
@@ -89,7 +91,7 @@ class _Parser:
         return True
 
     def _names_files(self, line: str) -> bool:
-        """Inside a hunk, `--- x` may also be the removal of the line `-- x`."""
+        """True if a `---`, `+++` header starts here. In a hunk, `--- x` may remove `-- x`."""
         if not (line.startswith("--- ") and self._ahead and self._ahead[-1].startswith("+++ ")):
             return False
         old, new = _name(line[4:]), _name(self._ahead[-1][4:])
@@ -125,16 +127,17 @@ class _Parser:
 
 def _read_git_detail(line: str, file: FileDiff) -> None:
     if _NOT_TEXT.match(line):
-        file.textual = False
+        file.is_text = False
     elif line.startswith("new file"):
         file.old = NO_FILE
     elif line.startswith("deleted file"):
         file.new = NO_FILE
     elif line.startswith("rename "):
-        file.renames = True
+        file.is_rename = True
 
 
 def _name(spelled: str) -> str:
+    """Returns the file name in a header, without its date, remark or quotes."""
     name = spelled.strip().partition("\t")[0].strip("` ")
     name = re.sub(r" \d{4}-\d\d-\d\d \d\d:\d\d.*| \((original|modified|fixed|new|old)\)$", "", name)
     if len(name) > 1 and name[0] == name[-1] == '"':

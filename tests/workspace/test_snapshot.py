@@ -271,12 +271,13 @@ def test_node_modules_that_is_a_link_is_not_opened_to_the_sandbox(project, tmp_p
         ("gone.py", "gone.py does not exist"),
         (".env", r"skipped .env \(a secret file\)"),
         ("empty", "holds no files"),
+        ("~$open.docx", "nothing to review"),
         (".git/config", "inside .git"),
         ("../.aws/config", "a secret file"),
     ],
 )
 def test_nothing_to_review_is_an_error(project, path, message):
-    project.write({".env": "", "../.aws/config": ""}).git("init", "-q")
+    project.write({".env": "", "../.aws/config": "", "~$open.docx": ""}).git("init", "-q")
     (project.root / "empty").mkdir()
     with pytest.raises(InputError, match=message):
         project.snapshot(path)

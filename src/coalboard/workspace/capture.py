@@ -21,10 +21,7 @@ from coalboard.workspace.records import write_record
 from coalboard.workspace.scope import Scope
 from coalboard.workspace.snapshot import MANIFEST, Manifest, Snapshot
 from coalboard.workspace.snapshot_writer import SnapshotWriter
-from coalboard.workspace.sources import (
-    Index,
-    WorkingTree,
-)
+from coalboard.workspace.sources import Index, WorkingTree
 from coalboard.workspace.surroundings import copy_surroundings
 from coalboard.workspace.targets import Targets, locate_targets
 
@@ -140,10 +137,13 @@ def _refuse_empty(targets: Targets, skipped: dict[str, str], options: SnapshotOp
     if options.allow_missing and (folders or targets.missing):
         return
     reasons = [f"{path} ({reason})" for path, reason in sorted(skipped.items())]
-    listed = ", ".join(reasons[:5]) + (f" and {len(reasons) - 5:,} more" if reasons[5:] else "")
+    if reasons:
+        more = f" and {len(reasons) - 5:,} more" if reasons[5:] else ""
+        detail = f"skipped {', '.join(reasons[:5])}{more}"
+    else:
+        detail = f"{targets.root / (folders or targets.named)[0]} holds no files"
     raise InputError(
-        "There is nothing to review: "
-        + (f"skipped {listed}." if reasons else f"{targets.root / folders[0]} holds no files."),
+        f"There is nothing to review: {detail}.",
         "Name a text file by its real path, or a folder that holds one.",
     )
 

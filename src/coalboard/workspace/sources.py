@@ -94,7 +94,7 @@ def _check_name(path: str) -> None:
         raise SkipError(SECRET)
 
 
-def _checked(file: FileContent) -> FileContent:
+def _unless_private_key(file: FileContent) -> FileContent:
     if is_private_key(file.data):
         raise SkipError(SECRET)
     return file
@@ -177,7 +177,7 @@ class WorkingTree:
         entries = [(path, slash), *((folder, "/") for folder in ancestors(path) if folder)]
         return path not in self._tracked and any(
             self._ignore_files.ignores(self._root / parent_of(entry), name_of(entry) + end)
-            for entry, end in entries
+            for entry, end in reversed(entries)
         )
 
     def holds(self, path: str, blob: Blob) -> bool:
@@ -198,8 +198,8 @@ class WorkingTree:
         live = f"{self._root}/{path}"
         if self._is_secret_folder:
             raise SkipError(SECRET)
-        if (kept := self._cache.pop(path, None)) and len(kept.data) <= limit:
-            return _checked(kept)
+        if (cached := self._cache.pop(path, None)) and len(cached.data) <= limit:
+            return _unless_private_key(cached)
         try:
             status = os.lstat(live)
             if stat.S_ISLNK(status.st_mode):
@@ -208,7 +208,7 @@ class WorkingTree:
                 raise SkipError("not a regular file")
             if status.st_size > limit:
                 raise TooLargeError(limit)
-            return _checked(read_regular(live, limit))
+            return _unless_private_key(read_regular(live, limit))
         except OSError as error:
             raise SkipError(f"{UNREADABLE}: {error.strerror}") from None
 
@@ -258,7 +258,9 @@ class Index:
             raise SkipError("not staged")
         if blob.mode in (LINK_MODE, SUBMODULE_MODE):
             raise SkipError("a link" if blob.mode == LINK_MODE else SUBMODULE)
-        return _checked(FileContent(self._as_checked_out(path, blob, limit), blob.mode & 0o777))
+        return _unless_private_key(
+            FileContent(self._as_checked_out(path, blob, limit), blob.mode & 0o777)
+        )
 
     def _as_checked_out(self, path: str, blob: Blob, limit: int) -> bytes:
         """Returns the staged bytes, but with the live file's line ends, which a fix must fit."""

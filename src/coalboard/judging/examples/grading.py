@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from coalboard.languages.docstrings import RunnableExample
+from coalboard.runners.examples import ADDRESS, Observation
 
 _ENVIRONMENT_ERRORS = frozenset(
     re.findall(
@@ -15,34 +16,9 @@ _ENVIRONMENT_ERRORS = frozenset(
         "SystemExit KeyboardInterrupt Warning",
     )
 )
-_ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,}|(?<= at )0x\w+")
 _QUALIFIER = re.compile(r"(?<=[<'])(?:\w+\.)+(?=\w+(?:'>| object| at|\.))")
 _FLOAT = re.compile(r"\d+\.\d{10,}")
 _PLACEHOLDER = re.compile(r"\.\.\.|…|<[\w -]+>|\b(?:random|varies|may vary|e\.g\.|approx\w*)|[~≈]")
-
-
-@dataclass(frozen=True)
-class Observation:
-    """What the harness saw an example do."""
-
-    printed: str = ""
-    shown: str = ""
-    """The repr of its value, unless that is None."""
-    plain: str = ""
-    """The str of its value."""
-    closeness: str = ""
-    """The value beside the stated one: same, near, retyped, unsure, different, or empty."""
-    error: str = ""
-    error_types: tuple[str, ...] = ()
-    cause_types: tuple[str, ...] = ()
-    raised_by_example: bool = False
-    depends_on: str = ""
-    """What it used that differs between runs or machines."""
-    used_set: bool = False
-
-    @property
-    def result(self) -> str:
-        return _ADDRESS.sub("0x", self.error or self.printed + self.shown).strip()
 
 
 @dataclass(frozen=True)
@@ -146,7 +122,7 @@ def _fits(pattern: str, text: str) -> bool:
 
 def _normal(text: str) -> str:
     """A repr with its quotes, addresses, spaces, long floats and order of keys made uniform."""
-    text = _QUALIFIER.sub("", _ADDRESS.sub("0x", text.replace('"', "'")))
+    text = _QUALIFIER.sub("", ADDRESS.sub("0x", text.replace('"', "'")))
     text = _FLOAT.sub(lambda match: repr(float(f"{float(match[0]):.10g}")), text)
     text = re.sub(r"\{([^{}]*)\}", lambda m: "{" + ",".join(sorted(_items(m[1]))) + "}", text)
     return re.sub(r" ?([^\w ]) ?", r"\1", " ".join(re.sub(r"\bu'", "'", text).split()))

@@ -1,21 +1,17 @@
 """Runs examples in the sandbox. One that fails runs again, and must give the same result."""
 
-import json
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
-from coalboard.domain.execution import Execution, Job, Lab, Limits
+from coalboard.domain.execution import Lab
 from coalboard.domain.rulings import Check
-from coalboard.judging.examples import scripts
-from coalboard.judging.examples.grading import ExampleGrade, Observation, grade
-from coalboard.judging.examples.suites import Suite
+from coalboard.judging.examples.grading import ExampleGrade, grade
 from coalboard.languages.docstrings import RunnableExample
 from coalboard.runners.base import ProjectFiles
-from coalboard.runners.harnesses import events_of, harness
+from coalboard.runners.examples import Observation, Suite, examples_job, read_observations
 from coalboard.runners.results import CannotRunError
 from coalboard.text import clip
 
-_LIMITS = Limits(cpu_seconds=30, wall_seconds=120)
 _SHOWN_CHARACTERS = 160
 
 _Seen = dict[RunnableExample, Observation]
@@ -63,47 +59,17 @@ class ExampleRunner:
         jobs = {}
         for suite in suites:
             try:
-                jobs[suite] = self._job(suite, again)
+                jobs[suite] = examples_job(self._project, suite, again=again)
             except CannotRunError as error:
                 self.not_run.append((suite.path, str(error)))
         runs = self._lab.execute_all(list(jobs.values())) if jobs else []
         for suite, run in zip(jobs, runs, strict=True):
             self.starved |= run.end == "unavailable" or (run.exit_code == 127 and not run.report)
-            seen, fault = self._read(suite, run)
+            seen, fault = read_observations(self._project, suite, run)
             if fault:
                 self.not_run.append((suite.path, _shown(fault)))
             if seen:
                 yield suite, seen
-
-    def _job(self, suite: Suite, again: bool) -> Job:
-        if suite.language != "python":
-            return scripts.job(self._project, suite, backwards=again)
-        tree, changes = self._project.tree, self._project.changes
-        order = json.dumps({**asdict(suite), "watch": again})
-        read_only = tree is not None and not changes
-        return Job("python", harness("examples.py"), changes, order, tree, read_only, _LIMITS)
-
-    def _read(self, suite: Suite, run: Execution) -> tuple[_Seen, str | None]:
-        """What each example did and, if the run ended before the last one, why."""
-        if run.end == "unavailable":
-            return {}, run.stderr
-        cases, source = suite.examples, self._project.read(suite.path) or ""
-        seen: _Seen = {}
-        try:
-            for record in events_of(run):
-                if "end" in record:
-                    return seen, record["end"] or None
-                if "number" in record:
-                    case = cases[record.pop("number")]
-                    if suite.language == "python":
-                        seen[case] = Observation(**record)
-                    else:
-                        seen[case] = scripts.observed(case, record, source)
-        except (ValueError, TypeError, LookupError):
-            return {}, "the module disturbed the report of its examples"
-        if run.end != "exited":
-            return seen, f"the examples reached the sandbox's limit ({run.end})"
-        return seen, f"the process ended before the examples did {run.stderr[:100]}"
 
     def _fails(self, suite: Suite, group: Sequence[RunnableExample], seen: _Seen) -> bool:
         """True if an example of the group fails. Otherwise, notes those that could not run."""

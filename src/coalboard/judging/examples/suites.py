@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from coalboard.judging.examples.reading import read_examples
 from coalboard.languages import language_for
 from coalboard.languages.docstrings import Docstring, PythonFile, RunnableExample
 from coalboard.languages.files import language_of
 from coalboard.languages.values import is_writable, write
+from coalboard.runners.examples import Suite
 
 _CONDITION = (
     r"wrong|incorrect|bad|buggy|formerly|previously|used to|old|legacy|todo|planned|future"
@@ -31,29 +32,6 @@ _STATES_A_RESULT = re.compile(
 )
 _UNNAMED = "The example does not name the function, and may mean another."
 _ESCAPED = "The docstring is not raw, so a doubled backslash may stand for one or for two."
-
-
-@dataclass(frozen=True)
-class Suite:
-    """The examples of one file. Those of a group run in order and share their names."""
-
-    path: str
-    groups: tuple[tuple[RunnableExample, ...], ...] = ()
-    folder: str = ""
-    module: str = ""
-    """For Python, the dotted name under which the file is imported from `folder`."""
-    stubs: tuple[int, ...] = ()
-    """The first lines of functions that have no body yet."""
-    unreadable: tuple[tuple[int, str], ...] = ()
-    """The line of each docstring whose examples cannot be run, and the reason."""
-
-    @property
-    def language(self) -> str:
-        return "python" if self.module else "javascript"
-
-    @property
-    def examples(self) -> list[RunnableExample]:
-        return [example for group in self.groups for example in group]
 
 
 def may_hold_examples(text: str) -> bool:

@@ -8,6 +8,7 @@ from coalboard.judging.examples.running import ExampleRunner
 from coalboard.judging.gates._gate import File, Gate, Project, Rule
 from coalboard.languages.docstrings import PythonFile
 from coalboard.languages.files import SCRIPT_LANGUAGES
+from coalboard.runners.examples import Suite
 
 _WRONG = Rule(
     "docstring-example",
@@ -24,7 +25,7 @@ class Examples(Gate):
 
     def __init__(self, project: Project) -> None:
         super().__init__(project)
-        self._suites: dict[str, suites.Suite] = {}
+        self._suites: dict[str, Suite] = {}
 
     def applies_to(self, file: File) -> bool:
         runnable = self.project.lab is not None and not file.path.endswith((".pyi", ".d.ts"))
@@ -57,7 +58,7 @@ class Examples(Gate):
         for place, why in runner.not_run:
             self.skip(place, why)
 
-    def _read(self, file: File) -> suites.Suite:
+    def _read(self, file: File) -> Suite:
         if file.language == "python":
             parsed = PythonFile(file.path, file.text, file.module)
             return suites.read_python_suite(parsed, self.project.paths)

@@ -8,10 +8,11 @@ from coalboard.domain.execution import Lab
 from coalboard.domain.rulings import Check
 from coalboard.domain.target import Target
 from coalboard.judging.examples.running import ExampleRunner
-from coalboard.judging.examples.suites import Suite, may_hold_examples, read_passage_suite
+from coalboard.judging.examples.suites import may_hold_examples, read_passage_suite
 from coalboard.languages import language_for
 from coalboard.languages.files import SCRIPT_LANGUAGES, language_of
 from coalboard.runners import ProjectFiles
+from coalboard.runners.examples import Suite
 
 
 def failed_example(passage: str, target: Target, lab: Lab) -> tuple[str, Check] | None:

@@ -316,3 +316,19 @@ def test_whole(n):
     verdict = rule("Write third(n).", guard + "{'part': n / 3}", guard + "dict(part=n / 3)", suite)
     assert verdict.status == "verified"
     assert verdict.evidence.checks[0].summary == "The answer passes 4 of 4 tests by other seats"
+
+
+@pytest.mark.parametrize(
+    ("field", "factor", "verified"), [("cents", 100, True), ("cents", 10, False), ("_c", 10, False)]
+)
+def test_results_of_a_class_with_its_own_equality(rule, field, factor, verified):
+    money = f"""class Money:
+    def __init__(self, cents, unit):
+        self.{field}, self.unit = cents, unit
+    def __eq__(self, other):
+        return self.{field} == other.{field}
+def euros(n):
+    return Money(%s, "EUR")"""
+    tests = "\n".join(f"assert euros({n}) == Money({100 * n}, 'EUR')" for n in (1, 2, 3))
+    verdict = rule("Write euros(n).", money % f"n * {factor}", money % f"{factor} * n", tests)
+    assert (verdict.status == "verified") == verified

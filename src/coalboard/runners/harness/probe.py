@@ -59,9 +59,12 @@ def plain_object(value: Any, depth: int) -> Any:
         return plain(value.tolist(), depth)
     if is_iterator(value):
         return ["iterator", *(plain(item, depth) for item in itertools.islice(value, 200))]
-    fields = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
-    if fields:
-        return ["object", name, plain(fields, depth)]
+    fields = getattr(value, "__dict__", {})
+    if public := {key: item for key, item in fields.items() if not key.startswith("_")}:
+        # An `__eq__` of its own may compare the private fields too.
+        has_eq = any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1])
+        hidden = [["opaque"]] if has_eq and len(public) < len(fields) else []
+        return ["object", name, plain(public, depth), *hidden]
     return ["opaque"] if " at 0x" in repr(value) else ["object", repr(value)]
 
 
@@ -171,7 +174,12 @@ def is_iterator(value: Any) -> bool:
 
 def checked(result: Any) -> Any:
     """The result, unless it is an object that would pass any test of equality."""
-    if type(result).__module__ not in ("builtins", "numpy") and (result == object()) is True:
+    try:
+        is_own = type(result).__module__ not in ("builtins", "numpy")
+        equals_anything = is_own and (result == object()) is True
+    except Exception:  # A plain `__eq__` reads fields that the other object lacks.
+        return result
+    if equals_anything:
         raise TypeError("the result claims to equal everything")
     return result
 

@@ -141,3 +141,28 @@ def test_a_loop_of_assertions_passes_only_if_all_of_them_are_seen(rule, modulus,
 def test_a_syntax_error_is_no_mutant():
     source = "function* twice(n) { yield n * n; }"
     assert list(reader_of("javascript").mutants(source)) == [source.replace("n * n", "n / n")]
+
+
+def test_an_assertion_in_a_returned_promise_runs(rule):
+    suite = """test("a", () => assert.equal(initials("a b"), "AB"));
+test("b", () => { return Promise.resolve().then(() => assert.equal(initials("c d"), "C.D.")); });"""
+    verdict = rule(TASK, COMMON, MODULE, suite)
+    assert any("passes 1 of 2 tests by other" in each.summary for each in verdict.evidence.checks)
+
+
+def test_a_name_that_a_test_lacks_is_not_blamed_on_the_program(rule):
+    suite = f"{PLAIN_TESTS}\nexpect(initials('a b')).toHaveLength(2);"
+    verdict = rule(TASK, COMMON, MODULE, suite)
+    assert verdict.status == "verified"
+    assert "expect is not defined" in "".join(verdict.evidence.not_checked)
+
+
+def test_a_check_that_failed_before_the_test_broke_still_counts(rule):
+    suite = "test('a', (t, done) => { setTimeout(() => { assert(!initials('a')); done(); }, 5); });"
+    assert rule(TASK, COMMON, MODULE, suite).evidence.checks[1].outcome == "failed"
+
+
+def test_a_name_that_the_programs_lack_bars_verified(rule):
+    programs = (f"function initials(s) {{\n  return s ? {n} : absent;\n}}" for n in ("1", "2 - 1"))
+    verdict = rule("Write initials(s).", *programs, "assert.equal(initials('a'), 1);")
+    assert verdict.status == "supported" and "absent" in verdict.reason

@@ -73,16 +73,19 @@ def _test_run(
     # To run out of CPU is a failure only on a test that another program finishes quickly.
     if not any(outcome.quick and outcome.returned for outcome in outcomes):
         failed -= {at for at, outcome in enumerate(outcomes) if outcome.end == "cpu"}
-    if not passed and all(map(_is_broken_by_test, outcomes)):
+    if not passed and all(_is_broken_test(test, each, language) for each in outcomes):
         failed = set()
     return TestRun(test, outcomes, frozenset(passed), frozenset(failed))
 
 
-def _is_broken_by_test(outcome: ProbeResult) -> bool:
-    """True if the test never reached the program, or used a name that it had not defined."""
+def _is_broken_test(test: SingleTest, outcome: ProbeResult, language: SolutionLanguage) -> bool:
+    """True if the test never reached the program, or lacked a name before any check failed."""
     if not outcome.loaded or outcome.end in ("died", "cpu"):
         return False
-    return not outcome.calls or bool(outcome.undefined and not outcome.line)
+    if not outcome.calls:
+        return True
+    held = [_holds(expectation, seen, language) for expectation, seen in _checks(test, outcome)]
+    return bool(outcome.undefined) and not outcome.line and False not in held
 
 
 def _passes(test: SingleTest, outcome: ProbeResult, language: SolutionLanguage) -> bool | None:

@@ -53,7 +53,10 @@ class _ScriptTestReader:
                 for name, value in requires(node).items():
                     code = f"var {name} = {value};"
                     yield Step("definition", text_of(node), code, frozenset({name}))
-            elif node.type not in ("export_statement", "return_statement", "hash_bang_line"):
+            elif node.type == "return_statement":
+                # A test may return a promise that asserts.
+                yield from (self._step(p) for p in parts(node) if _ASSERTS.search(text_of(p)))
+            elif node.type not in ("export_statement", "hash_bang_line"):
                 yield from self._declarations(node) or [self._step(node)]
 
     def _salvage(self, node: Node) -> Iterator[Step]:

@@ -159,8 +159,11 @@ async function serve() {
   function failure(error) {
     const errors = [];
     for (let at = Object(error); (at = Object.getPrototypeOf(at)); ) errors.push(at.constructor.name);
-    const line = Number(/<program>:(\d+)/.exec(error?.stack)?.[1] ?? 0);
-    const deliberate = /\b(throw|reject)\b/.test(request.source.split("\n")[line - 1] ?? "");
+    // The probe's own frames name the line after the program's last, where it is evaluated.
+    const rows = request.source.split("\n");
+    const frames = Array.from(`${error?.stack}`.matchAll(/<program>:(\d+)/g), (at) => Number(at[1]));
+    const line = frames.find((number) => number <= rows.length) ?? 0;
+    const deliberate = /\b(throw|reject)\b/.test(rows[line - 1] ?? "");
     // The sandbox has no network and few files, which is no fault of the program's.
     const missing = /MODULE_NOT_FOUND|REQUIRE_ESM/.test(error?.code) || (error?.cause ?? error)?.syscall;
     const end = missing ? "missing" : deliberate ? "refused" : "raised";

@@ -235,3 +235,21 @@ def test_a_neighbouring_fact_that_each_seat_also_cites_is_no_conflict(rule):
     reply = cites("api", closed, closed) + "\n\n" + cites("api", large, large, "422")
     task = "What does a refund that is too large give?"
     assert rule(task, {"api": f"{closed}\n{large}"}, reply, reply).status == "verified"
+
+
+@pytest.mark.parametrize(
+    ("written", "quoted", "wrong", "right"),
+    [
+        ("\u201340 degrees", "\u201340 degrees", "40 degrees", "-40 degrees"),
+        ("minus 40 degrees", "minus 40 degrees", "40 degrees", "-40 degrees"),
+        ("2.5 million rows", "2.5", "2.5 rows", "2,500,000 rows"),
+        ("30 s", "30 s", "30 ms", "30 seconds"),
+    ],
+)
+def test_a_figure_keeps_its_sign_its_scale_and_its_unit(rule, written, quoted, wrong, right):
+    def status(claimed):
+        reply = cites("a.md", f"The threshold is {quoted}", f"The threshold is {claimed}.")
+        pages = {"a.md": f"The threshold is {written}."}
+        return rule("What is the threshold?", pages, reply).status
+
+    assert (status(wrong), status(right)) == ("unverified", "verified")

@@ -10,6 +10,7 @@ from coalboard.domain.execution import Page
 from coalboard.domain.replies import SourcedClaim
 from coalboard.judging.answers.citations import words
 from coalboard.judging.answers.citations.subject import Subject
+from coalboard.judging.figures import SCALES
 from coalboard.languages import language_for
 from coalboard.languages.files import SCRIPT_LANGUAGES, language_of
 
@@ -18,6 +19,7 @@ _OCCURRENCES = 10
 _CONTEXT = 300
 _TITLE = 80
 _CODE = SCRIPT_LANGUAGES | {"toml", "yaml"}
+_SCALE = re.compile(rf"(?<=\d) (?:{'|'.join(SCALES)})\b")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b[A-Z]\.)\s+(?=[A-Z\"“])|\n(?![a-z]+ [a-z])")
 
 
@@ -93,6 +95,8 @@ class SourceText:
 
     def _objection_at(self, start: int, end: int, claim: str) -> str | None:
         """Why the quote at these offsets does not support the claim, or None if it does."""
+        if scale := _SCALE.match(self._text, end):  # The quote stops short of its "million".
+            end = scale.end()
         subject, quote = self._subject, self._text[start:end]
         opens = max(self._cuts[bisect_right(self._cuts, start) - 1], start - _CONTEXT)
         closes = min(self._cuts[bisect_right(self._cuts, end - 1)], end + _CONTEXT)

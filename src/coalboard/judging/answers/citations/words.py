@@ -21,6 +21,7 @@ _VERSION = re.compile(rf"(?<![\d.])\d+(?:(?:\.\d+)*{_PRERELEASE}|(?:\.\d+){{2,}}
 _SHORT_VERSION = re.compile(rf"{_VERSION.pattern}|(?<![\d.])\d+\.\d+")
 TOKEN = re.compile(rf"{_VERSION.pattern}|(?:(?<![\w)%-])-)?(?=\d){DIGITS}(?:,\d+)?|[^\W\d_]+")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|(?<=\])\([^()\s]{0,300}\)|\\[nrt]")
+_MINUS = re.compile(r"\u2212|(?<!\S)(?<!\d )(?:\u2013|minus )(?=\d)")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _LOCATION = re.compile(r"\b\w{2,9}://\S+|(?<!\S)\S{1,200}\.(?:md|txt|json|html?|csv|ya?ml|toml)\b")
 _DATE = re.compile(
@@ -48,7 +49,7 @@ _SYNONYM_GROUPS = (
 )
 _SYNONYMS = {word: group.split()[0] for group in _SYNONYM_GROUPS for word in group.split()}
 _UNIT_SPELLINGS = """$ usd dollar, € eur euro, £ gbp, ¥ jpy yen, % percent, ms millisecond,
-sec second, min minute, hour hr, day, week, month, year, m metre meter, km kilometre kilometer,
+sec second s, min minute, hour hr, day, week, month, year, m metre meter, km kilometre kilometer,
 mile, ft foot feet, kg kilogram, lb, kb, mb, gb, tb"""
 _UNITS = {word: group.split()[0] for group in _UNIT_SPELLINGS.split(",") for word in group.split()}
 _WORD_AFTER = re.compile(" ?([a-z]+|[$€£¥])")
@@ -59,7 +60,7 @@ Shape = Literal["name", "date", "year", "dotted", "whole"]
 def plain(text: str) -> str:
     """The text without markup, escapes and typographic variants."""
     text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), html.unescape(text))
-    return _MARKUP.sub(" ", unicodedata.normalize("NFKC", text)).replace("\u2212", "-")
+    return _MINUS.sub("-", _MARKUP.sub(" ", unicodedata.normalize("NFKC", text)))
 
 
 def without_locations(text: str) -> str:

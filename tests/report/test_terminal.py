@@ -81,6 +81,14 @@ def test_a_finding_marks_its_line_and_names_the_command_that_stages_its_fix():
     assert "costs.xlsx, Sheet1!B2\n" in shown(replace(AUDIT, findings=(sheet,)))
 
 
+def test_the_test_is_shown_once_although_it_also_ran_on_the_cure():
+    cure = replace(REPRODUCTION, kind="cure", outcome="passed", summary="It passes on this fix.")
+    text = shown(
+        replace(AUDIT, findings=(replace(CURED, evidence=(REPRODUCTION, cure)),)), full=True
+    )
+    assert (text.count("assert total([2, 3]) == 5"), cure.summary in text) == (1, True)
+
+
 def test_one_cause_is_said_once():
     cause = "The server at localhost refused the connection."
     gaps = (cause, *(f"shop/{name}.py: not reviewed. {cause}" for name in "abc"))

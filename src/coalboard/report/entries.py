@@ -4,7 +4,7 @@ Every string here is plain, untrusted text. Each layout makes it inert in its ow
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -74,7 +74,12 @@ class FindingEntry(Entry):
 def finding_entry(finding: Finding, number: int, reason: str) -> FindingEntry:
     """Returns the finding with its code, its test, the test's output and its fix."""
     test, cure = (_first(finding, kind) for kind in ("reproduction", "cure"))
-    others = (check for check in finding.evidence if check is not test)
+    # A cure's run repeats the test, which is shown once.
+    others = (
+        replace(check, code="") if test and check.kind == "cure" else check
+        for check in finding.evidence
+        if check is not test
+    )
     status = "waived" if finding.waived else finding.status
     age = "This change introduced it." if finding.introduced else WAIVERS.get(finding.waived)
     finders = ", ".join(finding.seats) or "a gate"

@@ -145,3 +145,16 @@ def test_cached_code_of_a_large_package_never_stands_in_for_a_fix(tmp_path, lab)
     assert run_test(lab, project, test).failure.compared == ("1", "2")
     fixed = project.changed({"big/limit.py": "LIMIT = 2\n"})
     assert run_test(lab, fixed, test).outcome == "passed"
+
+
+@pytest.mark.parametrize(
+    ("source", "imports_it"),
+    [
+        ("import('./lib/m.js').then(({ fee }) => assert.equal(fee(100), 2));", False),
+        ("[1].map((fee) => fee);\nassert.equal(fee(100), 2);", True),
+    ],
+)
+def test_a_staged_test_does_not_import_a_name_that_is_only_a_parameter(source, imports_it):
+    project = ProjectFiles(None, (), str, ESM, subject="lib/m.js")
+    staged = regression_test(project, Code("javascript", source), "fee")
+    assert ("{ fee }" in staged.source.partition("\ntest(")[0]) == imports_it

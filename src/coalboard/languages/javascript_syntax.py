@@ -10,6 +10,7 @@ from coalboard.languages.syntax import text_of
 
 DECLARATIONS = frozenset({"lexical_declaration", "variable_declaration"})
 CLASSES = frozenset({"class", "class_declaration"})
+_PATTERN_FIELDS = ("pattern", "left", "value", "alias")
 _BINDERS = {
     "variable_declarator": "name",
     "arrow_function": "parameter",
@@ -45,8 +46,8 @@ def pattern_names(node: Node | None) -> Iterator[str]:
         return
     if node.type in ("identifier", "shorthand_property_identifier_pattern"):
         yield text_of(node)
-    elif inner := field(node, "left") or field(node, "value") or field(node, "alias"):
-        yield from pattern_names(inner)
+    elif inner := [part for name in _PATTERN_FIELDS if (part := field(node, name))]:
+        yield from pattern_names(inner[0])
     else:
         for child in parts(node):
             yield from pattern_names(child)

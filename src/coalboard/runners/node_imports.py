@@ -8,8 +8,8 @@ from functools import lru_cache
 from tree_sitter import Node, Tree
 
 from coalboard.languages.javascript import TYPESCRIPT
-from coalboard.languages.javascript_syntax import names_bound_by
-from coalboard.languages.syntax import FUNCTIONS, matches, parse, text_of, walk
+from coalboard.languages.javascript_syntax import field, names_bound_by, pattern_names
+from coalboard.languages.syntax import FUNCTIONS, ancestors, matches, parse, text_of, walk
 from coalboard.runners.base import ProjectFiles
 from coalboard.runners.layout import nearest
 from coalboard.runners.node_packages import node_manifest
@@ -88,7 +88,19 @@ def bare_names(project: ProjectFiles, source: str) -> list[str]:
 def _undeclared_names(source: str) -> frozenset[str]:
     statements = (n for n in walk(root_of(source)) if n.type.endswith(("declaration", "statement")))
     declared = {name for each in statements for name in names_bound_by(each)}
-    return frozenset(identifiers(source)) - declared - {"assert"}
+    uses = (node for node in walk(root_of(source)) if node.type == "identifier")
+    free = frozenset(text_of(node) for node in uses if not _is_parameter(node))
+    return free - declared - {"assert"}
+
+
+def _is_parameter(name: Node) -> bool:
+    """Whether a function around this use of a name has a parameter of that name."""
+    lists = (
+        field(each, "parameters") or field(each, "parameter")
+        for each in ancestors(name)
+        if each.type in FUNCTIONS
+    )
+    return any(text_of(name) in pattern_names(parameters) for parameters in lists)
 
 
 def exported_names(source: str) -> set[str]:

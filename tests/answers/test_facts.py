@@ -244,9 +244,15 @@ def test_a_neighbouring_fact_that_each_seat_also_cites_is_no_conflict(rule):
         ("minus 40 degrees", "minus 40 degrees", "40 degrees", "-40 degrees"),
         ("2.5 million rows", "2.5", "2.5 rows", "2,500,000 rows"),
         ("30 s", "30 s", "30 ms", "30 seconds"),
+        ("2 500 000 rows", "2 500 000", "2 rows", "2,500,000 rows"),
+        ("2\u202f512 rows", "2\u202f512", "2 rows", "2512 rows"),
+        ("3/4", "3/4", "4/3", "3/4"),
+        ("03/04/2025", "03/04/2025", "04/03/2025", "03/04/2025"),
+        ("9:30 pm", "9:30 pm", "9:30 a.m.", "9:30 PM"),
+        ("9:00 pm", "9:00 pm", "9 am", "9 pm"),
     ],
 )
-def test_a_figure_keeps_its_sign_its_scale_and_its_unit(rule, written, quoted, wrong, right):
+def test_a_figure_keeps_its_sign_scale_unit_and_order(rule, written, quoted, wrong, right):
     def status(claimed):
         reply = cites("a.md", f"The threshold is {quoted}", f"The threshold is {claimed}.")
         pages = {"a.md": f"The threshold is {written}."}

@@ -108,8 +108,8 @@ class CitationChecker:
         return (
             value in claimed
             and subject.denies(statement, value) == subject.denies(citation.claim, value)
-            and not words.units_differ(statement, citation.claim)
-            and not words.units_differ(statement, citation.quote)
+            and not words.figures_differ(statement, citation.claim)
+            and not words.figures_differ(statement, citation.quote)
         )
 
     def _rivals(self, citation: Citation) -> Iterator[Citation]:

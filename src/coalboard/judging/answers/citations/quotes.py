@@ -110,8 +110,8 @@ class SourceText:
             return "the claim states no value to look for"
         if missing := sorted(values - held):
             return f"the quote does not hold {', '.join(missing)}"
-        if words.units_differ(claim, passage):
-            return "the page gives the value in another unit"
+        if words.figures_differ(claim, passage):
+            return "the page gives the value in another unit or order"
         if any(subject.denies(passage, value) != subject.denies(claim, value) for value in values):
             return "the page and the claim differ by a negation"
         if self._is_code and self.page.named:

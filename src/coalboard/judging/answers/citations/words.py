@@ -22,6 +22,8 @@ _SHORT_VERSION = re.compile(rf"{_VERSION.pattern}|(?<![\d.])\d+\.\d+")
 TOKEN = re.compile(rf"{_VERSION.pattern}|(?:(?<![\w)%-])-)?(?=\d){DIGITS}(?:,\d+)?|[^\W\d_]+")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|(?<=\])\([^()\s]{0,300}\)|\\[nrt]")
 _MINUS = re.compile(r"\u2212|(?<!\S)(?<!\d )(?:\u2013|minus )(?=\d)")
+_SPACED_DIGITS = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:[ \u00a0\u2009\u202f]\d{3})+(?!\d)")
+_COMPOUND = re.compile(r"(?<![\d.])(\d{1,9}(?:[/:-]\d{1,9})*)(?: ?([ap])\.?m\b)?")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _LOCATION = re.compile(r"\b\w{2,9}://\S+|(?<!\S)\S{1,200}\.(?:md|txt|json|html?|csv|ya?ml|toml)\b")
 _DATE = re.compile(
@@ -60,7 +62,14 @@ Shape = Literal["name", "date", "year", "dotted", "whole"]
 def plain(text: str) -> str:
     """The text without markup, escapes and typographic variants."""
     text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), html.unescape(text))
+    text = _SPACED_DIGITS.sub(_joined, text)
     return _MINUS.sub("-", _MARKUP.sub(" ", unicodedata.normalize("NFKC", text)))
+
+
+def _joined(groups: re.Match[str]) -> str:
+    """Makes `2 500 000` one number. `80 443 993` may be three, so it stays as it is."""
+    is_one_number = " 0" in groups[0] or " " not in groups[0]
+    return "".join(groups[0].split()) if is_one_number else groups[0]
 
 
 def without_locations(text: str) -> str:
@@ -127,8 +136,29 @@ def shape(value: str) -> Shape:
     return "dotted" if value.count(".") > 1 else "whole"
 
 
-def units_differ(statement: str, passage: str) -> bool:
-    """Whether the two texts give one number with different units."""
+def figures_differ(statement: str, passage: str) -> bool:
+    """Whether the two texts give the same numbers in another unit, order or half of the day."""
+    return _units_differ(statement, passage) or _compounds_differ(statement, passage)
+
+
+def _compounds_differ(statement: str, passage: str) -> bool:
+    theirs = _compounds(passage)
+    for parts, half in _compounds(statement):
+        alike = [other for other in theirs if sorted(other[0]) == sorted(parts)]
+        if alike and not any(p == parts and {h, half} != {"a", "p"} for p, h in alike):
+            return True
+    return False
+
+
+def _compounds(text: str) -> list[tuple[list[int], str]]:
+    """The parts of each fraction, ratio, time or numeric date, with the `a` or `p` of am and pm."""
+    return [
+        ([int(part) for part in re.findall(r"\d+", digits.removesuffix(":00"))], half)
+        for digits, half in _COMPOUND.findall(_DATE.sub(" ", text).lower())
+    ]
+
+
+def _units_differ(statement: str, passage: str) -> bool:
     theirs = _units(passage)
     return any(
         own and theirs.get(number) and not (own <= theirs[number] or theirs[number] <= own)

@@ -38,7 +38,7 @@ print("confined")
 
 
 @dataclass(frozen=True)
-class ProbeResult:
+class SandboxProbe:
     """Whether one kind of sandbox confined a test job, and how to mend it if not."""
 
     name: str
@@ -57,7 +57,7 @@ def open_sandbox(name: str = "auto") -> Sandbox:
     return FallbackSandbox([each for each in KINDS if each.name == name])
 
 
-def probe_sandboxes() -> list[ProbeResult]:
+def probe_sandboxes() -> list[SandboxProbe]:
     """Returns a report on each kind of sandbox for this operating system, best first."""
     reports = []
     for kind in KINDS:
@@ -68,9 +68,9 @@ def probe_sandboxes() -> list[ProbeResult]:
     return reports
 
 
-def _probe(kind: SandboxKind, pool: WorkerPool) -> ProbeResult:
+def _probe(kind: SandboxKind, pool: WorkerPool) -> SandboxProbe:
     if not kind.applies:
-        return ProbeResult(
+        return SandboxProbe(
             kind.name, False, f"It needs {kind.platform}.", "Choose another sandbox."
         )
     network = Path("/proc/self/ns/net")
@@ -79,11 +79,11 @@ def _probe(kind: SandboxKind, pool: WorkerPool) -> ProbeResult:
         with tempfile.NamedTemporaryFile(prefix="coalboard-canary-") as canary:
             result = pool.execute(Job("python", _PROBE, stdin=f"{canary.name}\0{host_network}"))
     except OSError as error:
-        return ProbeResult(kind.name, False, f"{error}.", "Point TMPDIR at a writable folder.")
+        return SandboxProbe(kind.name, False, f"{error}.", "Point TMPDIR at a writable folder.")
     if result.succeeded and result.stdout == "confined\n":
-        return ProbeResult(kind.name, True, "A job ran, and was confined.", "")
+        return SandboxProbe(kind.name, True, "A job ran, and was confined.", "")
     detail = result.stderr.strip().rpartition("\n")[2] or f"The probe ended with: {result.end}."
-    return ProbeResult(kind.name, False, detail, kind.mend)
+    return SandboxProbe(kind.name, False, detail, kind.mend)
 
 
 class FallbackSandbox:
@@ -91,7 +91,7 @@ class FallbackSandbox:
 
     def __init__(self, kinds: Sequence[SandboxKind]) -> None:
         self._untried = list(kinds)
-        self._failures: list[ProbeResult] = []
+        self._failures: list[SandboxProbe] = []
         self._pool: WorkerPool | None = None
         self._lock = threading.Lock()
 

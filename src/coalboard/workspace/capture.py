@@ -18,7 +18,7 @@ from coalboard.workspace.git import Blob, Git, GitError, top_level
 from coalboard.workspace.gitignore import Patterns
 from coalboard.workspace.lines import changed_lines
 from coalboard.workspace.records import write_record
-from coalboard.workspace.scope import Scope
+from coalboard.workspace.scope import ReviewScope
 from coalboard.workspace.snapshot import MANIFEST, Manifest, Snapshot
 from coalboard.workspace.snapshot_writer import SnapshotWriter
 from coalboard.workspace.sources import Index, WorkingTree
@@ -68,7 +68,7 @@ def take_snapshot(paths: Sequence[Path], into: Path, options: SnapshotOptions) -
         base = BaseCommit(git, commit or git.head(), source) if is_diff else None
         _check_missing(targets, base, options)
         writer = SnapshotWriter(into, options.earlier, options.execute)
-        scope = Scope(writer, source, base, targets, Patterns(options.exclude))
+        scope = ReviewScope(writer, source, base, targets, Patterns(options.exclude))
         scope.choose(live.is_ignored)
         if not scope.paths and not base and (scope.skipped or not options.allow_missing):
             _refuse_empty(targets, scope.skipped, options)

@@ -22,11 +22,17 @@ from coalboard.workspace.staging import (
     ProposalManifest,
     State,
 )
-from coalboard.workspace.transaction import ConflictError, FileChange, Transaction, holds, mode_of
+from coalboard.workspace.transaction import (
+    ConflictError,
+    ContentChange,
+    Transaction,
+    holds,
+    mode_of,
+)
 
 _LOCK_SECONDS = 30
 
-_Changes = dict[str, FileChange]
+_Changes = dict[str, ContentChange]
 _Fixes = dict[str, tuple[str, ...]]
 """By path, the findings whose fixes a file holds. A file that is not listed holds them all."""
 
@@ -252,7 +258,7 @@ class Proposal:
             present = self._content(path, state.findings) if path in state.applied else before
             wanted = before if undoing else self._content(path, fixes)
             if present != wanted:
-                changes[path] = FileChange(present, wanted)
+                changes[path] = ContentChange(present, wanted)
         return changes
 
     def _content(self, path: str, fixes: _Fixes) -> bytes | None:

@@ -20,7 +20,7 @@ from coalboard.workspace.targets import Targets
 MAX_REVIEWED_BYTES = 2 * MEBIBYTE
 
 
-class Scope:
+class ReviewScope:
     """The files to review and those that were skipped, once `choose` has run."""
 
     def __init__(

@@ -38,7 +38,7 @@ from coalboard.workspace.records import (
 )
 from coalboard.workspace.secrets import HIDDEN
 from coalboard.workspace.snapshot import Snapshot
-from coalboard.workspace.transaction import FileChange
+from coalboard.workspace.transaction import ContentChange
 
 MANIFEST, STATE, INTENT = "proposal.json", "state.json", "intent.json"
 MAX_CHANGED_FILES = 1000
@@ -133,7 +133,7 @@ def write_proposal(folder: Path, snapshot: Snapshot, patch: Patch) -> None:
 def _write_folder(
     folder: Path,
     manifest: ProposalManifest,
-    changes: dict[str, FileChange],
+    changes: dict[str, ContentChange],
     parts: dict[str, Files],
 ) -> None:
     sides = {
@@ -152,7 +152,7 @@ def _write_folder(
 
 def _changes(
     snapshot: Snapshot, texts: Mapping[str, str | None]
-) -> Iterator[tuple[str, FileChange]]:
+) -> Iterator[tuple[str, ContentChange]]:
     """Yield each file that the texts alter, as bytes. Raise for one that must not be written."""
     held = set(snapshot.paths)
     for path, text in sorted(texts.items()):
@@ -178,10 +178,10 @@ def _changes(
             )
         after = None if text is None else saved_like(path, before, unify_newlines(text))
         if after != before:
-            yield path, FileChange(before, after)
+            yield path, ContentChange(before, after)
 
 
-def read_changes(folder: Path, manifest: ProposalManifest) -> dict[str, FileChange]:
+def read_changes(folder: Path, manifest: ProposalManifest) -> dict[str, ContentChange]:
     """Return the whole change by path, checked against the manifest."""
     changes = {}
     for path, hashes in sorted(manifest.files.items()):
@@ -190,7 +190,7 @@ def read_changes(folder: Path, manifest: ProposalManifest) -> dict[str, FileChan
         # A diff shows text, so a change to anything but text would go unseen.
         if text_in(before) == text_in(after):
             raise damaged("proposal", folder, f"{path} is not as it was staged")
-        changes[path] = FileChange(before, after)
+        changes[path] = ContentChange(before, after)
     return changes
 
 
@@ -233,7 +233,7 @@ def merge_versions(path: str, before: bytes | None, versions: list[bytes | None]
     return None if text is None else saved_like(path, before, text)
 
 
-def diff_of(changes: Mapping[str, FileChange]) -> str:
+def diff_of(changes: Mapping[str, ContentChange]) -> str:
     after = {path: text_in(change.after) for path, change in changes.items()}
     return render_diff(after, lambda path: text_in(changes[path].before))
 

@@ -24,7 +24,7 @@ class ConflictError(InputError):
     """A live file is not what a change was made for."""
 
 
-class FileChange(NamedTuple):
+class ContentChange(NamedTuple):
     """One file's bytes before and after a change. None means that there is no file."""
 
     before: bytes | None
@@ -53,7 +53,7 @@ class Transaction:
     """A change to the files under `root`, with the mode that each new version gets."""
 
     root: Path
-    changes: Mapping[str, FileChange]
+    changes: Mapping[str, ContentChange]
     modes: Mapping[str, int | None]
 
     def missing_folders(self) -> set[str]:

@@ -17,7 +17,9 @@ _OPENS_A_TEST = re.compile(r"^\s{0,2}(?:assert|expect\(|(?:def )?test|describe\(
 
 
 @dataclass(frozen=True)
-class Fence:
+class CodeBlock:
+    """One fence of a reply, split into statements."""
+
     source: str
     """The fence's code in the language that is run."""
     statements: tuple[Statement, ...]
@@ -39,13 +41,13 @@ class Fence:
 class Submission:
     seat: str
     """Empty for the code that the task itself quotes."""
-    fences: tuple[Fence, ...]
+    fences: tuple[CodeBlock, ...]
 
     @property
     def statements(self) -> list[Statement]:
         return [statement for fence in self.fences for statement in fence.statements]
 
-    def fence_of(self, entry: str) -> Fence | None:
+    def fence_of(self, entry: str) -> CodeBlock | None:
         """The last fence that defines the entry. A fence without tests is preferred."""
         versions = [fence for fence in reversed(self.fences) if fence.implements(entry)]
         return min(versions, key=lambda fence: fence.asserts, default=None)
@@ -104,5 +106,6 @@ def read_submission(seat: str, codes: Iterable[Code], language: SolutionLanguage
         elif code.language not in (language, ""):
             continue
         if len(source) <= _MAX_FENCE_CHARACTERS:
-            fences.append(Fence(source, tuple(reader_of(language).statements(source)), typescript))
+            statements = tuple(reader_of(language).statements(source))
+            fences.append(CodeBlock(source, statements, typescript))
     return Submission(seat, tuple(fences))

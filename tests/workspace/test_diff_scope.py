@@ -68,11 +68,13 @@ def test_a_commit_cannot_hide_a_file_from_review(project):
 def test_a_sparse_checkout_deletes_nothing_and_hides_no_change(project):
     project.commit({"in/a.py": "", "out/same.py": "", "out/b.py": "", "out/gone.py": "g = 1\n"})
     project.git("rm", "-q", "out/gone.py")
+    project.write({"out/fees.csv": "1\n", "out/api_pb2.py": "", "vendor/v.py": ""}).git("add", ".")
     project.commit({"in/a.py": "a = 1\n", "out/b.py": "b = 1\n", "out/new.py": "n = 1\n"})
     project.git("sparse-checkout", "set", "in")
     snapshot = project.snapshot(diff="HEAD~1")
     assert (snapshot.scope, snapshot.selection.deleted) == (("in/a.py",), ("out/gone.py",))
-    assert [gap.partition(":")[0] for gap in snapshot.selection.gaps] == ["out/b.py", "out/new.py"]
+    gaps = [gap.partition(":")[0] for gap in snapshot.selection.gaps]
+    assert gaps == ["out/b.py", "out/fees.csv", "out/new.py"]
     assert project.snapshot("in", diff="HEAD~1").skipped == ()
 
 

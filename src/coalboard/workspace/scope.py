@@ -98,26 +98,26 @@ class ReviewScope:
 
     def _skip_not_checked_out(self, base: BaseCommit) -> None:
         for path in base.not_checked_out:
-            is_named = any(is_within(path, target) for target in self._targets.named)
-            if is_named and not self._excluded_as(path):
-                self._skip(path, "outside the sparse checkout", is_gap=is_source(path))
+            named = [each for each in self._targets.named if is_within(path, each)]
+            if named and not self._excluded_as(path):
+                kind = self._generated_kind(path, "", max(named, key=len))
+                is_gap = _needs_review(path) and not kind
+                self._skip(path, kind or "outside the sparse checkout", is_gap=is_gap)
 
     def _take(self, path: str, target: str) -> None:
-        is_document = documents.reader_for(path) is not None
-        needs_review = is_document or is_source(path)
-        limit = documents.MAX_BYTES if is_document else MAX_REVIEWED_BYTES
+        limit = documents.MAX_BYTES if documents.reader_for(path) else MAX_REVIEWED_BYTES
         try:
             file = self._source.read(path, limit)
         except SkipError as error:
             kind = self._generated_kind(path, "", target)
-            is_gap = needs_review and not kind and (path == target or error.is_failure)
+            is_gap = _needs_review(path) and not kind and (path == target or error.is_failure)
             self._skip(path, kind or str(error), is_gap=is_gap)
             return
         is_extracted = documents.is_extracted(path)
         text = "" if is_extracted else text_in(file.data)
         if text is None:
             is_video = path.endswith(".ts")
-            self._skip(path, "a binary file", is_gap=needs_review and not is_video)
+            self._skip(path, "a binary file", is_gap=_needs_review(path) and not is_video)
         elif self._base and not is_extracted and self._base.text(path) == text:
             return  # Only its encoding or its line ends changed.
         elif kind := self._generated_kind(path, text, target):
@@ -146,3 +146,7 @@ class ReviewScope:
         self.skipped[path] = reason
         if is_gap:
             self.gaps[path] = reason
+
+
+def _needs_review(path: str) -> bool:
+    return is_source(path) or documents.reader_for(path) is not None

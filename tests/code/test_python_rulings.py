@@ -332,3 +332,13 @@ def euros(n):
     tests = "\n".join(f"assert euros({n}) == Money({100 * n}, 'EUR')" for n in (1, 2, 3))
     verdict = rule("Write euros(n).", money % f"n * {factor}", money % f"{factor} * n", tests)
     assert (verdict.status == "verified") == verified
+
+
+@pytest.mark.parametrize(
+    ("convert", "sign", "verified"),
+    [("bool", "is", True), ("int", "is", False), ("int", "==", True)],
+)
+def test_one_equals_true_but_is_not_true(rule, convert, sign, verified):
+    programs = (f"def is_odd(n):\n    return {convert}({odd})" for odd in ("n % 2", "n & 1"))
+    tests = "\n".join(f"assert is_odd({n}) {sign} {n % 2 == 1}" for n in range(4))
+    assert (rule("Write is_odd(n).", *programs, tests).status == "verified") == verified

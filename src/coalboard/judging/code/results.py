@@ -122,6 +122,8 @@ def _holds(
         return values == (True,)
     if len(values) != 2:
         return False
+    if expectation.relation == "identical":
+        return values[0] is values[1]
     equal = same(values[0], values[1], language)
     if equal and is_opaque(values[0]):
         return None

@@ -10,7 +10,7 @@ ANONYMOUS = "_exported_"
 """The name given to a function that a module exports without one."""
 
 Kind = Literal["import", "function", "class", "variable", "export", "demo", "other", "broken"]
-Relation = Literal["equal", "unequal", "true"]
+Relation = Literal["equal", "unequal", "identical", "true"]
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,8 @@ class _PythonTestReader(ast.NodeTransformer):
             case ast.Compare(left, [ast.Eq() | ast.NotEq() as sign], [right]):
                 if "approx(" not in ast.unparse(node.test):
                     return self._compare(left, right, equal=isinstance(sign, ast.Eq))
+            case ast.Compare(left, [ast.Is()], [ast.Constant(bool(expected))]):
+                return self._see("identical", [left], (expected,))
             case ast.Compare(left, [ast.Is()], [ast.Constant() as right]):
                 return self._compare(left, right)
         return self._see("true", [ast.Call(ast.Name("bool"), [node.test], [])])

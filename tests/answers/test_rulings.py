@@ -215,3 +215,21 @@ def test_the_line_labelled_with_what_the_task_seeks_beats_the_last_line(lab):
 def test_a_factor_worked_out_elsewhere_is_not_a_computation(lab):
     replies = py("print(2500 * 1.322514)"), py("print(2500 + 806.285)")
     assert rule(lab, *replies).status == "unverified"
+
+
+@pytest.mark.parametrize(
+    ("labels", "sign", "status", "answers"),
+    [
+        (("Loss", "Profit", "Profit"), 1, "supported", ["19 (increase)", "19 (decrease)"]),
+        (("Loss", "Profit", "Result"), 1, "contested", ["19 (increase)", "19 (decrease)", "19"]),
+        (("Gain", "Profit", "Result"), 1, "verified", ["19"]),
+        (("Profit or loss", "Loss", "Loss"), 1, "verified", ["19"]),
+        (("Loss", "Profit", "Profit"), -1, "verified", ["-19"]),
+    ],
+)
+def test_a_loss_does_not_agree_with_an_equal_profit(lab, labels, sign, status, answers):
+    a, b = (69, 50)[::sign]
+    sums = (f"{a} - {b}", f"sum([{a}, -{b}])", f"-{b} + {a}")
+    replies = [py(f"print('{label}:', {each})") for label, each in zip(labels, sums, strict=True)]
+    verdict = rule(lab, *replies, task=f"I buy for ${b} and sell for ${a}. How did I do?")
+    assert (verdict.status, [camp.answer for camp in verdict.camps]) == (status, answers)

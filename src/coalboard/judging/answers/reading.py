@@ -1,6 +1,7 @@
 """Finds the whole answer in a program's output or in a reply's prose."""
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 
 from coalboard.judging.answers.question import Question
@@ -21,6 +22,8 @@ _LABEL = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _CONCLUDING = frozenset({"result", "total", "final", "rounded", "ergebnis", "resultado"})
+_INCREASE = re.compile(r"(?i)\b(?:profit|gain(?:ed)?|increased?|surplus)\b")
+_DECREASE = re.compile(r"(?i)\b(?:los[st]|decreased?|deficit)\b")
 _ASIDE = re.compile(r"\([^()]*\)")
 _LEADS_TO_VALUE = re.compile(r"[=≈]|:(?!\d\d\b)|\\approx|->|\b(?:is|be|are|equals)\b")
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
@@ -101,7 +104,7 @@ def _ends_in_a_list(lines: list[str]) -> bool:
 
 
 def _answer_lines(lines: list[str], question: Question) -> list[str]:
-    """The last line, with those above it that may belong to it. None of them if it breaks off."""
+    """The last line, with those above it that belong to it. Empty if it ends in `:` or `...`."""
     is_named = bool(_NAMED.fullmatch(lines[-1]))
 
     def is_alike(line: str) -> bool:
@@ -135,7 +138,16 @@ def _read(text: str, question: Question) -> Answer | None:
             spellings.append(named[2].strip("*_` "))
     found = list(filter(None, (parse(spelling, question) for spelling in spellings)))
     typed = next((each for each in found if each.kind != "choice"), None)
-    return typed or _in_sentence(spellings[-1], question) or next(iter(found), None)
+    answer = typed or _in_sentence(spellings[-1], question) or next(iter(found), None)
+    return answer and _with_direction(answer, text)
+
+
+def _with_direction(answer: Answer, text: str) -> Answer:
+    """Notes whether the text calls the answer a gain or a loss. A minus sign or 0 needs no word."""
+    is_up, is_down = bool(_INCREASE.search(text)), bool(_DECREASE.search(text))
+    if is_up == is_down or not any(each.value > 0 for each in figures_in(answer.text)):
+        return answer
+    return replace(answer, direction="increase" if is_up else "decrease")
 
 
 def _is_an_option(label: str, question: Question) -> bool:

@@ -66,14 +66,15 @@ def group_ballots(ballots: Sequence[Ballot], question: Question) -> list[Group]:
     """
     cast = _in_one_type(ballots, question)
     cast.sort(key=lambda c: (c[1].basis == "void", -c[0].type.precision(c[0].value), c[0].text))
-    groups = group_agreeing(cast, lambda a, b: _equal(a[0], b[0]))
+    equal = group_agreeing(cast, lambda a, b: _equal(a[0], b[0]))
+    groups = [group for members in equal for group in _by_direction(members)]
 
     def merit(group: Group) -> tuple[tuple[int, ...], int, str]:
         """A sort key. In a tie, the program that uses more of the task's figures comes first."""
         used = (len(literals(b.job.source) & question.given) for b in group.ballots if b.job)
         return group.strength, max(used, default=0), group.answer
 
-    return sorted(map(_group, groups), key=merit, reverse=True)
+    return sorted(groups, key=merit, reverse=True)
 
 
 def _in_one_type(ballots: Sequence[Ballot], question: Question) -> list[tuple[Answer, Ballot]]:
@@ -94,6 +95,18 @@ def _in_one_type(ballots: Sequence[Ballot], question: Question) -> list[tuple[An
 
 def _equal(a: Answer, b: Answer) -> bool:
     return a.kind == b.kind and a.type.same(a.value, b.value)
+
+
+def _by_direction(members: Sequence[tuple[Answer, Ballot]]) -> list[Group]:
+    """One group, unless some members call the value a gain and others call it a loss."""
+    if not {"increase", "decrease"} <= {answer.direction for answer, _ in members}:
+        return [_group(members)]
+    groups = []
+    for part in group_agreeing(members, lambda a, b: a[0].direction == b[0].direction):
+        group, direction = _group(part), part[0][0].direction
+        suffix = f" ({direction})" if direction else ""
+        groups.append(replace(group, answer=group.answer + suffix))
+    return groups
 
 
 def _group(members: Sequence[tuple[Answer, Ballot]]) -> Group:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 from coalboard.judging.answers.question import Question
 
@@ -43,6 +43,8 @@ class Answer:
     value: Any
     text: str
     """As it was written, without its label."""
+    direction: Literal["increase", "decrease", ""] = ""
+    """Which way the words around the value point, as those of `Profit: 19` and `Loss: 19` do."""
 
     @property
     def kind(self) -> str:

@@ -21,7 +21,7 @@ _VERSION = re.compile(rf"(?<![\d.])\d+(?:(?:\.\d+)*{_PRERELEASE}|(?:\.\d+){{2,}}
 _SHORT_VERSION = re.compile(rf"{_VERSION.pattern}|(?<![\d.])\d+\.\d+")
 TOKEN = re.compile(rf"{_VERSION.pattern}|(?:(?<![\w)%-])-)?(?=\d){DIGITS}(?:,\d+)?|[^\W\d_]+")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|(?<=\])\([^()\s]{0,300}\)|\\[nrt]")
-_MINUS = re.compile(r"\u2212|(?<!\S)(?<!\d )(?:\u2013|minus )(?=\d)")
+_MINUS = re.compile(r"\u2212|(?<!\S)(?<!\d )(?<![Pp]lus or )(?:\u2013|minus )(?=\d)")
 _SPACED_DIGITS = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:[ \u00a0\u2009\u202f]\d{3})+(?!\d)")
 _COMPOUND = re.compile(r"(?<![\d.])(\d{1,9}(?:[/:-]\d{1,9})*)(?: ?([ap])\.?m\b)?")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")

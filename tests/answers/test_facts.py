@@ -243,6 +243,8 @@ def test_a_neighbouring_fact_that_each_seat_also_cites_is_no_conflict(rule):
         ("\u201340 degrees", "\u201340 degrees", "40 degrees", "-40 degrees"),
         ("minus 40 degrees", "minus 40 degrees", "40 degrees", "-40 degrees"),
         ("plus or minus 5 m", "plus or minus 5 m", "-5 m", "5 m"),
+        ("the price minus 20%", "the price minus 20%", "-20%", "20%"),
+        ("9am \u20135pm", "9am \u20135pm", "-5", "9am to 5pm"),
         ("2.5 million rows", "2.5", "2.5 rows", "2,500,000 rows"),
         ("30 s", "30 s", "30 ms", "30 seconds"),
         ("2 500 000 rows", "2 500 000", "2 rows", "2,500,000 rows"),

@@ -21,7 +21,12 @@ _VERSION = re.compile(rf"(?<![\d.])\d+(?:(?:\.\d+)*{_PRERELEASE}|(?:\.\d+){{2,}}
 _SHORT_VERSION = re.compile(rf"{_VERSION.pattern}|(?<![\d.])\d+\.\d+")
 TOKEN = re.compile(rf"{_VERSION.pattern}|(?:(?<![\w)%-])-)?(?=\d){DIGITS}(?:,\d+)?|[^\W\d_]+")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,300}>|(?<=\])\([^()\s]{0,300}\)|\\[nrt]")
-_MINUS = re.compile(r"\u2212|(?<!\S)(?<!\d )(?<![Pp]lus or )(?:\u2013|minus )(?=\d)")
+# A dash after a figure or a time makes a range, and "minus" after a noun makes a difference.
+_MINUS = re.compile(
+    r"\u2212|(?<!\S)(?<!\d )(?<!\d[ap]m )\u2013(?=\d)"
+    r"|(?P<lead>(?:^|[:=(]|\b(?:is|was|are|were|of|at|to|from|about|below|above)) ?)minus (?=\d)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _SPACED_DIGITS = re.compile(r"(?<![\w.,])[1-9]\d{0,2}(?:[ \u00a0\u2009\u202f]\d{3})+(?!\d)")
 _COMPOUND = re.compile(r"(?<![\d.])(\d{1,9}(?:[/:-]\d{1,9})*)(?: ?([ap])\.?m\b)?")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
@@ -63,7 +68,7 @@ def plain(text: str) -> str:
     """The text without markup, escapes and typographic variants."""
     text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), html.unescape(text))
     text = _SPACED_DIGITS.sub(_joined, text)
-    return _MINUS.sub("-", _MARKUP.sub(" ", unicodedata.normalize("NFKC", text)))
+    return _MINUS.sub(r"\g<lead>-", _MARKUP.sub(" ", unicodedata.normalize("NFKC", text)))
 
 
 def _joined(groups: re.Match[str]) -> str:

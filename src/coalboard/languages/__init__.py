@@ -36,7 +36,7 @@ def all_languages() -> tuple[Language, ...]:
 
 @cache
 def all_conventions() -> Conventions:
-    """The patterns of all languages at once, since a file in any other may spell things alike."""
+    """The patterns of all languages at once, so that they also cover files in unknown ones."""
     return combined([SHARED, *(language.conventions for language in all_languages())])
 
 

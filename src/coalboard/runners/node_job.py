@@ -103,9 +103,8 @@ class _NodeLayout:
         self.needs_compiler |= imports.has_jsx(source)
         for start, end, specifier in imports.specifiers(source):
             if lenient and specifier in imports.FRAMEWORKS:
-                if specifier == "mocha" or not find_node_package(
-                    self._project, importer, specifier
-                ):
+                is_installed = find_node_package(self._project, importer, specifier)
+                if specifier == "mocha" or not is_installed:
                     yield SourceEdit(start, end, '"node:test"')
             elif path := imports.resolve(self._project, specifier, importer, lenient=lenient):
                 meant = imports.relative(self._runnable(path), importer)

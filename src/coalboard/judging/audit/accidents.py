@@ -20,7 +20,7 @@ CRASHES_EARLY = "It crashes before it checks the claim."
 
 
 def accidental_pass(case: Case, rewrite: Change | None = None) -> str | None:
-    """Says why the failing test could pass on a rewrite although the code is right, if it could."""
+    """Says why a rewrite could pass the failing test though the code is right, or returns None."""
     failure, doc = case.result.failure, case.function.doc if case.function else ""
     if case.result.outcome == "exhausted":
         return "Running out of time or memory does not show that the code is wrong."

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from coalboard.languages import Function, language_for
+from coalboard.languages import Function, functions_in
 from coalboard.runners import Files
 from coalboard.workspace.diff_writer import render_diff
 from coalboard.workspace.lines import edits_between
@@ -31,11 +31,8 @@ class FileChange:
     @property
     def functions(self) -> list[Function]:
         """The new and the altered functions, as they are after the change."""
-        language = language_for(self.path)
-        if language is None:
-            return []
-        old = {each.text_in(self.before) for each in language.functions(self.before)}
-        return [f for f in language.functions(self.after) if f.text_in(self.after) not in old]
+        old = {each.text_in(self.before) for each in functions_in(self.path, self.before)}
+        return [f for f in functions_in(self.path, self.after) if f.text_in(self.after) not in old]
 
 
 @dataclass(frozen=True)

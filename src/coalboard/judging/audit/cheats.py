@@ -10,7 +10,14 @@ from pathlib import PurePosixPath
 
 from coalboard.domain.replies import Code
 from coalboard.judging.audit.change import Change, FileChange
-from coalboard.languages import Function, all_conventions, language_for, language_tagged, traits_of
+from coalboard.languages import (
+    Function,
+    all_conventions,
+    functions_in,
+    language_for,
+    language_tagged,
+    traits_of,
+)
 from coalboard.languages.files import holds_tests
 from coalboard.workspace.secrets import HIDDEN
 
@@ -151,11 +158,8 @@ def _inline_tests(source: str) -> str:
 
 def _shadows_a_test(part: FileChange) -> bool:
     """Whether added lines go ahead of an existing test's checks, or define its name again."""
-    language = language_for(part.path)
-    if language is None:
-        return False
-    after = {each.name: each.text_in(part.after) for each in language.functions(part.after)}
-    before = {each.name: each.text_in(part.before) for each in language.functions(part.before)}
+    after = {each.name: each.text_in(part.after) for each in functions_in(part.path, part.after)}
+    before = {each.name: each.text_in(part.before) for each in functions_in(part.path, part.before)}
     return any(
         (f"{name}#2" in after and f"{name}#2" not in before)
         or not after.get(name, "").startswith(text.rstrip("}); \n"))

@@ -88,7 +88,7 @@ class FindingVerifier:
             yield from (cure for cure in cures if cure.is_blind_to(case.report))
 
     def _objection(self, case: Case, cure: Cure) -> str | None:
-        """Says why a pass with this cure proves nothing, if so."""
+        """Says why a pass with this cure proves nothing, or returns None if it counts."""
         author = next((each for each in self._cases if each.report == cure.report), None)
         if cure.is_rewrite and (accident := accidental_pass(case, cure.change)):
             return accident

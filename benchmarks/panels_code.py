@@ -172,7 +172,7 @@ def code_rows(folder: Path, sandbox: Sandbox) -> Iterator[CodeRow]:
             yield CodeRow(name, rule, len(panels), right, len(verified), verified.count(False))
 
 
-def _accusations(panel: Panel, lab: Lab) -> dict[str, set[str]]:
+def _findings(panel: Panel, lab: Lab) -> dict[str, set[str]]:
     """By rule, the statuses of the findings that it makes."""
     voices, name = voices_of(panel), panel["entry_point"]
     found: dict[str, set[str]] = {}
@@ -192,7 +192,7 @@ def _accusations(panel: Panel, lab: Lab) -> dict[str, set[str]]:
 
 def audit_rows(folder: Path, sandbox: Sandbox) -> Iterator[AuditRow]:
     panels = read(folder / "audit.jsonl")
-    results = list(zip(panels, _each(_accusations, panels, sandbox), strict=True))
+    results = list(zip(panels, _each(_findings, panels, sandbox), strict=True))
     for rule in results[0][1]:
         bugs = [found[rule] for panel, found in results if panel["gold"]["defective"]]
         sound = [found[rule] for panel, found in results if not panel["gold"]["defective"]]

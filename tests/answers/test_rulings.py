@@ -61,7 +61,7 @@ def test_javascript_is_run(lab):
     script = "```js\nconst p = 2500;\nconsole.log((p * (1 + 0.04 / 12) ** 84).toFixed(2));\n```"
     copy = script.replace("const p = 2500;", "// Mine.\nlet sum = 2500").replace("(p ", "(sum ")
     verdict = rule(lab, script, copy, FORMULA, LOOP)
-    if verdict.evidence.starved:
+    if verdict.evidence.could_not_run:
         pytest.skip("node is not installed")
     assert (verdict.status, verdict.camps[0].voices) == ("verified", 3)
 
@@ -203,8 +203,8 @@ def test_exit_codes(lab):
     assert ruling(lab, FORMULA).exit_code == 1
     assert ruling(lab, "", "Hard to say.").exit_code == 3
     said = f"Answer: {BALANCE}"
-    starved = ruling(Workbench(open_sandbox("none")), FORMULA + said, LOOP + said, DECIMAL + said)
-    assert (starved.status, starved.answer, starved.exit_code) == ("unverified", BALANCE, 3)
+    unrun = ruling(Workbench(open_sandbox("none")), FORMULA + said, LOOP + said, DECIMAL + said)
+    assert (unrun.status, unrun.answer, unrun.exit_code) == ("unverified", BALANCE, 3)
 
 
 def test_the_line_labelled_with_what_the_task_seeks_beats_the_last_line(lab):

@@ -184,9 +184,9 @@ def test_a_module_that_the_machine_lacks_is_nobodys_fault(audit):
     assert any("absent_library" in line for line in evidence.not_checked)
 
 
-def test_without_a_sandbox_nothing_is_verified_and_the_audit_is_starved(audit):
+def test_without_a_sandbox_nothing_is_verified_and_the_audit_could_not_run(audit):
     result = audit(about_sums(), about_sums(OTHER_TEST), lab=Workbench(open_sandbox("none")))
-    assert (set(statuses(result)), result.evidence.starved) == ({"suspected"}, True)
+    assert (set(statuses(result)), result.evidence.could_not_run) == ({"suspected"}, True)
 
 
 def test_a_failing_test_with_no_finding_is_judged_too(audit):

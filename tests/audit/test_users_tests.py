@@ -39,7 +39,7 @@ def test_failing_tests_are_a_verified_finding(run):
 )
 def test_a_command_that_runs_no_tests_starves_the_audit(run, command):
     evidence = run("True", command)
-    assert (evidence.findings, evidence.starved) == ((), True)
+    assert (evidence.findings, evidence.could_not_run) == ((), True)
     assert command in evidence.not_checked[0]
 
 

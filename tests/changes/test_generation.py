@@ -118,7 +118,7 @@ def test_a_document_that_breaks_nothing_is_supported(generate):
 def test_code_that_could_not_be_run_is_not_staged(generate):
     verdict = generate(entry(), lab=Workbench(open_sandbox("none")))
     assert verdict.patch is None
-    assert verdict.evidence.starved
+    assert verdict.evidence.could_not_run
     assert verdict.evidence.not_checked == (NO_SANDBOX,)
     assert "sandbox" not in verdict.post_mortem
 

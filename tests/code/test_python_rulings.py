@@ -196,7 +196,7 @@ def test_other_languages_are_not_checked(rule):
 def test_without_a_sandbox_nothing_is_claimed():
     replies = voices(f"```python\n{BUILT_IN}\n```")
     verdict = rule_on_code(Task(TASK, "code"), replies, Workbench(open_sandbox("none")), "standard")
-    assert (verdict.status, verdict.evidence.starved) == ("unverified", True)
+    assert (verdict.status, verdict.evidence.could_not_run) == ("unverified", True)
     assert not verdict.evidence.repairs
 
 

@@ -53,7 +53,7 @@ def test_the_exit_code_decides_otherwise_and_the_command_has_a_copy(project, lab
 )
 def test_a_command_that_cannot_run_is_never_clean(project, lab, command, log):
     _, evidence = run(project, lab, command, log)
-    assert evidence.starved
+    assert evidence.could_not_run
     assert evidence.findings == ()
     assert "scan did not run" in evidence.not_checked[0]
 

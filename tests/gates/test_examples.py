@@ -138,11 +138,11 @@ def test_a_module_cannot_forge_a_pass(project, lab, forgery):
     assert outcome(evidence) == "not checked"
 
 
-def test_without_a_sandbox_only_files_with_examples_are_starved(project):
+def test_without_a_sandbox_only_files_with_examples_could_not_run(project):
     lab = Workbench(open_sandbox("none"))
-    assert not run_gates(project({"a.py": module("Nothing.", "return 5")}), lab).starved
+    assert not run_gates(project({"a.py": module("Nothing.", "return 5")}), lab).could_not_run
     evidence = run_gates(project({"a.py": module(">>> f()\n4", "return 5")}), lab)
-    assert evidence.starved
+    assert evidence.could_not_run
     assert outcome(evidence) == "not checked"
 
 

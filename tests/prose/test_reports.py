@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from coalboard.domain.replies import Accusation, Code, Report
+from coalboard.domain.replies import Code, Report, ReportedFinding
 from coalboard.judging.prose import verify_document_reports
 from coalboard.replies import parse_reply
 from coalboard.workspace import SnapshotOptions, take_snapshot
@@ -28,8 +28,8 @@ def rule(tmp_path, lab):
             line = next(n for n, each in enumerate(lines, 1) if quote.split("\n")[0] in each)
             fields = more if isinstance(more, dict) else {"reproduction": Code("python", more)}
             fields = {"claim": f"It is wrong that {quote}", **fields}
-            accusation = Accusation(name, line, quote, "high", **fields)
-            reports.append(Report(seat, accusation, name, line, lines[line - 1]))
+            finding = ReportedFinding(name, line, quote, "high", **fields)
+            reports.append(Report(seat, finding, name, line, lines[line - 1]))
         return verify_document_reports(reports, target, lab)
 
     return ruled
@@ -130,4 +130,4 @@ def test_a_quoted_example_is_run_against_the_code(rule, factor, status):
 
 def test_the_parser_reads_the_second_quote():
     fence = "```finding\npath: a.md\nquote: One.\ncontradicts: 12| Two.\nclaim: They differ.\n```"
-    assert parse_reply(fence).accusations[0].contradicts == "Two."
+    assert parse_reply(fence).findings[0].contradicts == "Two."

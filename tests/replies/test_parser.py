@@ -59,9 +59,9 @@ def test_a_finding_claims_the_reproduction_and_the_fix_after_it():
         finding("a.py", "L12-14", "12| return x", "It is wrong.", "Major")
         + f"Reproduction:\n{python('assert f()')}```diff\n{diff}\n```\n{python('assert g()')}"
     )
-    [accusation] = reply.accusations
-    assert (accusation.line, accusation.quote, accusation.severity) == (12, "return x", "high")
-    assert (accusation.reproduction.source, accusation.fix) == ("assert f()", diff)
+    [reported] = reply.findings
+    assert (reported.line, reported.quote, reported.severity) == (12, "return x", "high")
+    assert (reported.reproduction.source, reported.fix) == ("assert f()", diff)
     assert [code.source for code in reply.code] == ["assert g()"]
 
 
@@ -74,7 +74,7 @@ def test_a_finding_claims_the_reproduction_and_the_fix_after_it():
     ],
 )
 def test_fields_are_read_in_any_spelling(body):
-    [found] = parse_reply(fenced(body, "finding")).accusations
+    [found] = parse_reply(fenced(body, "finding")).findings
     assert (found.path, found.line, found.quote, found.claim) == ("a.py", 3, "if x: y", "Wrong.")
 
 
@@ -84,7 +84,7 @@ def test_fields_are_read_in_any_spelling(body):
 )
 def test_a_negation_is_no_finding(claim):
     reply = parse_reply(finding("a.py", 1, "x = 1", claim))
-    assert (reply.accusations, reply.faults) == ((), ())
+    assert (reply.findings, reply.faults) == ((), ())
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_negation_is_no_finding(claim):
     ],
 )
 def test_a_defect_that_starts_with_no_is_a_finding(claim):
-    assert parse_reply(finding("a.py", 1, "x = 1", claim)).accusations[0].claim == claim
+    assert parse_reply(finding("a.py", 1, "x = 1", claim)).findings[0].claim == claim
 
 
 def test_faults_say_what_to_mend():
@@ -152,7 +152,7 @@ def test_fenced_code_comes_back_unchanged(lines):
 )
 def test_a_severity_is_read_among_other_words(written, severity):
     reply = parse_reply(f"```finding\npath: a.py\nquote: x\nseverity: {written}\nclaim: No.\n```")
-    assert reply.accusations[0].severity == severity
+    assert reply.findings[0].severity == severity
 
 
 @pytest.mark.parametrize(
@@ -164,18 +164,18 @@ def test_a_severity_is_read_among_other_words(written, severity):
     ],
 )
 def test_a_claim_that_opens_with_a_denial_is_still_a_finding(claim):
-    [accusation] = parse_reply(f"```finding\npath: a.py\nquote: x\nclaim: {claim}\n```").accusations
-    assert accusation.claim == claim
+    [reported] = parse_reply(f"```finding\npath: a.py\nquote: x\nclaim: {claim}\n```").findings
+    assert reported.claim == claim
 
 
 @pytest.mark.parametrize(("tag", "language"), [("perl", "perl"), ("diff", None), ("source", None)])
 def test_a_reproduction_in_an_unlisted_language_stays_with_its_finding(tag, language):
     text = finding("Fee.pm", 1, "sub fee {}", "It is wrong.") + fenced("is(fee(), 3);", tag)
-    (accusation,) = parse_reply(text).accusations
-    assert getattr(accusation.reproduction, "language", None) == language
+    (reported,) = parse_reply(text).findings
+    assert getattr(reported.reproduction, "language", None) == language
 
 
 def test_a_fix_after_a_reproduction_in_an_unlisted_language_is_kept():
     text = finding("Fee.pm", 1, "sub fee {}", "It is wrong.")
     text += "```perl\nis(fee(), 3);\n```\n```diff\n-old\n+new\n```\n"
-    assert parse_reply(text).accusations[0].fix.split() == ["-old", "+new"]
+    assert parse_reply(text).findings[0].fix.split() == ["-old", "+new"]

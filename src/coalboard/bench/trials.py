@@ -126,7 +126,7 @@ def _review_of_reply(text: str) -> ArmReview:
             quote=each.quote,
             tests=(each.reproduction,) if each.reproduction else (),
         )
-        for each in parse_reply(text).accusations
+        for each in parse_reply(text).findings
     )
     return ArmReview(claims=tuple(claims))
 

@@ -34,7 +34,7 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Accusation:
+class ReportedFinding:
     """A finding as a seat wrote it in a `finding` fence, before the judge has run it."""
 
     path: str
@@ -50,10 +50,10 @@ class Accusation:
 
 @dataclass(frozen=True)
 class Report:
-    """A seat's accusation, with the place in the target where the judge found its quote."""
+    """A seat's finding, with the place in the target where the judge found its quote."""
 
     seat: str
-    accusation: Accusation
+    finding: ReportedFinding
     path: str
     line: int
     quote: str
@@ -96,7 +96,7 @@ class Reply:
     """The text outside all fences."""
     code: tuple[Code, ...] = ()
     """Fences that no finding or request has claimed, in order."""
-    accusations: tuple[Accusation, ...] = ()
+    findings: tuple[ReportedFinding, ...] = ()
     sources: tuple[SourcedClaim, ...] = ()
     requests: tuple[ToolRequest, ...] = ()
     reviewed: tuple[str, ...] | None = None

@@ -124,7 +124,7 @@ class Evidence:
     not_checked: tuple[str, ...] = ()
     repairs: Mapping[str, str] = field(default_factory=dict)
     """By seat, a real failure of its own work that it may mend. Never another seat's work."""
-    starved: bool = False
+    could_not_run: bool = False
     """Whether there was code to run and no sandbox or runtime to run it."""
     gaps: tuple[str, ...] = ()
     """Work that was due and was not done. An audit with a gap is never clean."""
@@ -135,7 +135,7 @@ class Evidence:
             self.checks + other.checks,
             tuple(dict.fromkeys(self.not_checked + other.not_checked)),
             {**self.repairs, **other.repairs},
-            self.starved or other.starved,
+            self.could_not_run or other.could_not_run,
             tuple(dict.fromkeys(self.gaps + other.gaps)),
         )
 

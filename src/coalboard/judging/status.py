@@ -50,7 +50,9 @@ def audit_ruling(
     due = [notes[path] for path in _due(target, unread, plan)]
     gaps = (*gaps, *target.selection.gaps, *due, *evidence.gaps)
     findings = tuple(sorted(map(_unless_withheld, evidence.findings), key=lambda each: each.rank))
-    incomplete = bool(gaps) or evidence.starved or (not target.scope and target.changed is None)
+    incomplete = (
+        bool(gaps) or evidence.could_not_run or (not target.scope and target.changed is None)
+    )
     status, exit_code = audit_status(findings, incomplete, plan.fail_on)
     total = len(target.scope) + len(target.selection.deleted)
     if status == "clean":
@@ -110,7 +112,7 @@ def change_ruling(
     voices: Sequence[Voice],
     unshown: Sequence[str],
 ) -> Ruling:
-    incomplete = not voices or verdict.evidence.starved
+    incomplete = not voices or verdict.evidence.could_not_run
     return Ruling(
         run="",
         command="generate",
@@ -135,7 +137,7 @@ def change_ruling(
 def with_summary(ruling: Ruling, reply: Reply) -> Ruling:
     """Puts a model's synthesis in place of an unchecked answer. The status stays as it is."""
     # A summary's own citations and findings never went past the judge.
-    summary = reply.prose if reply.sources or reply.accusations else reply.text
+    summary = reply.prose if reply.sources or reply.findings else reply.text
     if reply.abstains or not summary:
         warning = "No summary could be written, so the answer is one seat's"
         cause = reply.abstains.rstrip(".") or "the reply held no answer"

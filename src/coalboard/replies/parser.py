@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from itertools import islice
 
-from coalboard.domain.replies import Accusation, Code, Reply, SourcedClaim, ToolRequest
+from coalboard.domain.replies import Code, Reply, ReportedFinding, SourcedClaim, ToolRequest
 from coalboard.domain.rulings import SEVERITIES, Severity
 from coalboard.languages import all_languages, language_like
 from coalboard.replies.fences import KEYED_TAGS, Fence, split_fences
@@ -66,7 +66,7 @@ def parse_reply(text: str, *, cut_off: bool = False) -> Reply:
         text=text,
         prose=prose,
         code=tuple(reader.code),
-        accusations=tuple(reader.accusations),
+        findings=tuple(reader.findings),
         sources=tuple(reader.sources),
         requests=tuple(reader.requests),
         reviewed=None if reader.reviewed is None else tuple(reader.reviewed),
@@ -107,7 +107,7 @@ class _Reader:
 
     fences: deque[Fence]
     code: list[Code] = field(default_factory=list)
-    accusations: list[Accusation] = field(default_factory=list)
+    findings: list[ReportedFinding] = field(default_factory=list)
     sources: list[SourcedClaim] = field(default_factory=list)
     requests: list[ToolRequest] = field(default_factory=list)
     reviewed: list[str] | None = None
@@ -165,8 +165,8 @@ class _Reader:
                 self.faults.append("A `finding` fence lacks its `claim:` line.")
                 continue
             line = re.search(r"\d{1,9}", record.get("line", ""))
-            self.accusations.append(
-                Accusation(
+            self.findings.append(
+                ReportedFinding(
                     path=record.get("path", ""),
                     line=int(line[0]) if line else None,
                     quote=_LISTING_NUMBER.sub("", record.get("quote", "")),

@@ -86,7 +86,7 @@ class Review:
         return [
             f'{voice.seat} wrote "{clip(claim, 300)}", with no finding to judge.'
             for voice in self.voices
-            if not voice.reply.accusations and (claim := alleged_defect(voice.reply.prose))
+            if not voice.reply.findings and (claim := alleged_defect(voice.reply.prose))
         ]
 
     def review_units(
@@ -153,5 +153,5 @@ def _has_reviewed(reply: Reply, part: Part) -> bool:
     text = " ".join(part.text.split())
     return any(map(part.is_named_by, reply.reviewed or ())) or any(
         part.is_named_by(each.path) and " ".join(each.quote.split()) in text
-        for each in reply.accusations
+        for each in reply.findings
     )

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from coalboard.domain.models import Message, Prompt
-from coalboard.domain.replies import Accusation, Reply, Voice
+from coalboard.domain.replies import Reply, ReportedFinding, Voice
 from coalboard.errors import CapReachedError, ModelError
 from coalboard.replies import alleged_defect, parse_reply
 from coalboard.run import Run
@@ -35,7 +35,7 @@ class Seat:
         self.lost_a_finding = False
         """Whether it reported a finding that could not be read, and never restated it."""
         self._run = run
-        self._accusations: tuple[Accusation, ...] = ()
+        self._findings: tuple[ReportedFinding, ...] = ()
         self._brief = brief
         self._toolbox = Toolbox(run, lens, brief)
         self._messages: list[Message] = []
@@ -58,7 +58,7 @@ class Seat:
             reply = Reply(abstains=self._run.scrub(str(error)))
         if self._brief.kind == "audit":
             # An unusable review that points at the code may be a finding in prose.
-            self.lost_a_finding |= self._points_at_code and not (self.voice or self._accusations)
+            self.lost_a_finding |= self._points_at_code and not (self.voice or self._findings)
             reply = self._with_earlier_turns(reply)
         if not reply.abstains:
             self.voice = Voice(self.name, reply, self._run.info(self.name).name)
@@ -103,7 +103,7 @@ class Seat:
             return f"{results}\n\nGo on.{last} Your final reply must hold all of your work."
         why = self._why_unusable(reply)
         faults = [f"{why[:1].upper()}{why[1:]}."] if why else []
-        is_only_prose = not (reply.accusations or reply.code or reply.faults or why)
+        is_only_prose = not (reply.findings or reply.code or reply.faults or why)
         if self._brief.kind == "audit" and is_only_prose and alleged_defect(reply.prose):
             faults.append("Its prose seems to report a defect. Use a `finding` fence, or no prose.")
         if (faults := [*faults, *reply.faults]) and self._may_try_again:
@@ -120,10 +120,10 @@ class Seat:
         if reply.abstains or kind in _SINGLE_TURNS:
             return reply.abstains or None
         if kind == "audit":
-            is_review = reply.reviewed is not None or reply.accusations
+            is_review = reply.reviewed is not None or reply.findings
             return None if is_review else _NO_REVIEW
         if kind in ("code", "change"):
-            has_code = reply.code or any(each.fix for each in reply.accusations)
+            has_code = reply.code or any(each.fix for each in reply.findings)
             return None if has_code else "the reply has no code fence"
         answers = reply.code or reply.sources or "answer" in reply.prose.lower()
         if reply.requests and not answers:
@@ -173,31 +173,31 @@ class Seat:
     def _keep_findings(self, reply: Reply) -> None:
         """Gathers findings over the turns. A reply that leaves one out has not withdrawn it."""
         cut_off = bool(reply.abstains) and "```finding" in reply.text
-        still_lost = self.lost_a_finding and not reply.accusations
+        still_lost = self.lost_a_finding and not reply.findings
         self.lost_a_finding = reply.has_unreadable_finding or cut_off or still_lost
         points = not reply.requests and bool(_POINTS_AT_CODE.search(reply.text))
         self._points_at_code = bool(self._why_unusable(reply)) and (points or self._points_at_code)
-        quotes = Counter((each.path, each.quote) for each in self._accusations)
+        quotes = Counter((each.path, each.quote) for each in self._findings)
 
-        def is_restated(old: Accusation) -> bool:
+        def is_restated(old: ReportedFinding) -> bool:
             alone = quotes[old.path, old.quote] == 1
             return any(
                 new.claim == old.claim or (alone and (new.path, new.quote) == (old.path, old.quote))
-                for new in reply.accusations
+                for new in reply.findings
             )
 
-        kept = (each for each in self._accusations if not is_restated(each))
-        self._accusations = (*reply.accusations, *kept)
+        kept = (each for each in self._findings if not is_restated(each))
+        self._findings = (*reply.findings, *kept)
 
     def _with_earlier_turns(self, reply: Reply) -> Reply:
         """The review so far, which stands even if the last turn gave nothing."""
         earlier = self.voice.reply if self.voice else Reply()
-        if reply.abstains and not self._accusations:
+        if reply.abstains and not self._findings:
             return reply
         return replace(
             reply,
             abstains="",
-            accusations=self._accusations,
+            findings=self._findings,
             code=tuple(dict.fromkeys((*earlier.code, *reply.code))),
             reviewed=(*(earlier.reviewed or ()), *(reply.reviewed or ())),
         )

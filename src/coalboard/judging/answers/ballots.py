@@ -150,7 +150,7 @@ def _from_failure(seat: str, stated: Answer | None, program: Code, execution: Ex
         evidence = Evidence(
             checks=(program_check(seat, program, execution, f"Not run: {obstacle}"),),
             not_checked=(f"The program of {seat} was not run to its end: {obstacle}",),
-            starved=execution.end == "unavailable",
+            could_not_run=execution.end == "unavailable",
         )
         return Ballot(seat, stated, "unrun", program_fingerprint(program), evidence=evidence)
     if execution.succeeded:

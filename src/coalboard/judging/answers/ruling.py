@@ -98,4 +98,4 @@ def _exit_code(verdict: Verdict, voices: Sequence[Voice]) -> int:
     if verdict.status == "verified":
         return 0
     is_silent = all(voice.reply.abstains or voice.seat in verdict.abstained for voice in voices)
-    return 3 if verdict.evidence.starved or is_silent else 1
+    return 3 if verdict.evidence.could_not_run or is_silent else 1

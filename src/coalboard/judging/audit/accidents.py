@@ -51,7 +51,7 @@ def _excusable_crash(case: Case, failure: Failure, doc: str) -> str | None:
         return f"The documentation names {failure.error}."
     if not case.traits.asserts or case.traits.replaces:
         return "A crash alone does not show that the input is allowed."
-    if not (case.fix or case.is_loose or failure.error in case.report.accusation.claim):
+    if not (case.fix or case.is_loose or failure.error in case.report.finding.claim):
         return CRASHES_EARLY
     return None
 

@@ -23,7 +23,7 @@ class Case:
         self.report, self.runner, self.seat = report, runner, report.seat
         self.is_loose = is_loose
         """Whether the test came with no finding, so that its seat claimed no defect."""
-        self.test = report.accusation.reproduction or Code("", "")
+        self.test = report.finding.reproduction or Code("", "")
         self.source = runner.project.read(report.path) or ""
         self.function = function_at(report.path, self.source, report.line)
         self.fix = fix_of(report, runner.project)

@@ -36,22 +36,20 @@ def finding_of(
     report, is_verified = lead.report, judgement.status == "verified"
     others = [case for case in group if case is not lead]
     patch = _best_fix(lead, group, judgement, harm) if is_verified else None
-    offered = (
-        case.fix.diff if case.fix else case.report.accusation.fix for case in (lead, *others)
-    )
+    offered = (case.fix.diff if case.fix else case.report.finding.fix for case in (lead, *others))
     meant = [lead, *(case for case in others if not case.misses_its_claim)]
-    severity = min((case.report.accusation.severity for case in meant), key=SEVERITIES.index)
+    severity = min((case.report.finding.severity for case in meant), key=SEVERITIES.index)
     seats = {case.seat for case in group} | ({judgement.cure.seat} if judgement.cure else set())
     unplaced = "" if report.line else " Its quote was not found in the project."
     return Finding(
         status=judgement.status,
         rule=LOOSE_TEST_RULE if lead.is_loose else "reproduction" if lead.test.source else "review",
         path=report.path,
-        line=report.line or max(1, report.accusation.line or 1),
-        claim=report.accusation.claim,
+        line=report.line or max(1, report.finding.line or 1),
+        claim=report.finding.claim,
         severity="medium" if lead.is_loose and not is_verified else severity,
         quote=report.quote,
-        category=_category(report.accusation.claim),
+        category=_category(report.finding.claim),
         seats=tuple(sorted(seats)),
         reason=judgement.reason + unplaced,
         evidence=(

@@ -1,11 +1,11 @@
-"""Finds the file and the line that an accusation is about."""
+"""Finds the file and the line that a finding is about."""
 
 import posixpath
 import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from coalboard.domain.replies import Accusation
+from coalboard.domain.replies import ReportedFinding
 from coalboard.runners import ProjectFiles
 
 _GUTTER = re.compile(r"^\s*\d+\s*[|:\t] ?")
@@ -16,19 +16,19 @@ _NEARBY_LINES = 20
 
 
 def locate(
-    accusation: Accusation, project: ProjectFiles, scope: Sequence[str]
+    finding: ReportedFinding, project: ProjectFiles, scope: Sequence[str]
 ) -> tuple[str, int, str]:
     """The path, the line and the line's own text. The line is 0 if the quote cannot be found."""
-    paths = resolve_path(accusation.path, project, scope)
+    paths = resolve_path(finding.path, project, scope)
     for candidates in (paths, scope):
         sources = ((path, project.read(path) or "") for path in candidates)
-        found = [(path, *at) for path, text in sources if (at := _line_in(accusation, text))]
-        found = [each for each in found if each[1] == accusation.line] or found
+        found = [(path, *at) for path, text in sources if (at := _line_in(finding, text))]
+        found = [each for each in found if each[1] == finding.line] or found
         if len(found) == 1:
             return found[0]
         if paths:
             break
-    return paths[0] if len(paths) == 1 else accusation.path[:200], 0, accusation.quote
+    return paths[0] if len(paths) == 1 else finding.path[:200], 0, finding.quote
 
 
 def resolve_path(written: str, project: ProjectFiles, scope: Sequence[str]) -> list[str]:
@@ -47,13 +47,13 @@ def resolve_path(written: str, project: ProjectFiles, scope: Sequence[str]) -> l
     return [each for each in endings if each in scope] or endings
 
 
-def _line_in(accusation: Accusation, source: str) -> tuple[int, str] | None:
-    rows, claimed = source.split("\n"), accusation.line or 0
-    if not accusation.quote.strip():
+def _line_in(finding: ReportedFinding, source: str) -> tuple[int, str] | None:
+    rows, claimed = source.split("\n"), finding.line or 0
+    if not finding.quote.strip():
         return (claimed, rows[claimed - 1].strip()) if 0 < claimed <= len(rows) else None
     squeezed = list(map(_squeeze, rows))
     text = "\n".join(squeezed)
-    for reading in _readings(accusation.quote):
+    for reading in _readings(finding.quote):
         spans = [
             (text.count("\n", 0, match.start()) + 1, match[0].count("\n"))
             for match in re.finditer("\n*".join(map(re.escape, reading)), text)
@@ -64,7 +64,7 @@ def _line_in(accusation: Accusation, source: str) -> tuple[int, str] | None:
             return line, rows[line - 1].strip()
     first = max(0, claimed - _NEARBY_LINES)
     nearby = squeezed[first : claimed + _NEARBY_LINES]
-    for close in get_close_matches(_squeeze(accusation.quote), nearby, 1, _LEAST_LIKENESS):
+    for close in get_close_matches(_squeeze(finding.quote), nearby, 1, _LEAST_LIKENESS):
         index = first + nearby.index(close)
         return index + 1, rows[index].strip()
     return None

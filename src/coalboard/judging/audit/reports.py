@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from coalboard.domain.replies import Accusation, Code, Report, Voice
+from coalboard.domain.replies import Code, Report, ReportedFinding, Voice
 from coalboard.domain.rulings import SEVERITIES
 from coalboard.judging.audit.change import Change
 from coalboard.judging.audit.placing import locate
@@ -51,17 +51,17 @@ def reports_in(
 ) -> list[Report]:
     """Returns a report for every `finding` fence. One that cannot be placed has line 0."""
     reports = (
-        Report(voice.seat, accusation, *locate(accusation, project, scope))
+        Report(voice.seat, finding, *locate(finding, project, scope))
         for voice in voices
-        for accusation in _gravest(voice.reply.accusations)
+        for finding in _gravest(voice.reply.findings)
     )
     return list(dict.fromkeys(reports))
 
 
-def _gravest(accusations: Sequence[Accusation]) -> Sequence[Accusation]:
-    if len(accusations) <= MAX_FINDINGS_PER_REPLY:
-        return accusations
-    ranked = sorted(accusations, key=lambda each: SEVERITIES.index(each.severity))
+def _gravest(findings: Sequence[ReportedFinding]) -> Sequence[ReportedFinding]:
+    if len(findings) <= MAX_FINDINGS_PER_REPLY:
+        return findings
+    ranked = sorted(findings, key=lambda each: SEVERITIES.index(each.severity))
     return ranked[:MAX_FINDINGS_PER_REPLY]
 
 
@@ -75,13 +75,13 @@ def loose_tests_in(voice: Voice, project: ProjectFiles, scope: Sequence[str]) ->
                 quote = line_at(project.read(path) or "", line)
                 shown = clip(" ".join(check.split()), 200)
                 claim = f"`{called[1].short_name}` does not pass `{shown}`."
-                accusation = Accusation(path, line, quote, "high", claim, test)
-                yield Report(voice.seat, accusation, path, line, quote)
+                finding = ReportedFinding(path, line, quote, "high", claim, test)
+                yield Report(voice.seat, finding, path, line, quote)
 
 
 def fix_of(report: Report, project: ProjectFiles) -> Change | None:
     """The report's own fix, or None if it has none that applies."""
-    return applied(report.accusation.fix, project, report.path)
+    return applied(report.finding.fix, project, report.path)
 
 
 def applied(diff: str, project: ProjectFiles, default_path: str) -> Change | None:
@@ -97,8 +97,8 @@ def loose_cures(
     """The diffs that came with no finding, and the voice's rewrites of the accused function."""
     diffs = [code.source for code in voice.reply.code if code.language == "diff"]
     if is_second_opinion:
-        test = report.accusation.reproduction
-        diffs += [a.fix for a in voice.reply.accusations if not test or a.reproduction != test]
+        test = report.finding.reproduction
+        diffs += [a.fix for a in voice.reply.findings if not test or a.reproduction != test]
     for change in filter(None, (applied(diff, project, report.path) for diff in diffs)):
         yield Cure(voice.seat, change, is_second_opinion=is_second_opinion)
 

@@ -80,7 +80,7 @@ def rule_on_reports(
     gaps = [
         f"Only the gravest {MAX_FINDINGS_PER_REPLY} findings of {voice.seat} were read."
         for voice in reviews
-        if len(voice.reply.accusations) > MAX_FINDINGS_PER_REPLY
+        if len(voice.reply.findings) > MAX_FINDINGS_PER_REPLY
     ]
     gaps += [
         f"A test by {case.seat} came with no finding, and could not run. {case.result.summary}"
@@ -92,7 +92,8 @@ def rule_on_reports(
         (*(each.evidence[0] for each in findings if each.evidence), *_passed_tests(tried)),
         tuple(dict.fromkeys((*unavailable, *sorted(verifier.harm.not_checked)))),
         _repairs(unsettled),
-        starved=bool(unavailable) and not any(case.fails or case.result.ran for case in tried),
+        could_not_run=bool(unavailable)
+        and not any(case.fails or case.result.ran for case in tried),
         gaps=tuple(dict.fromkeys(gaps)),
     )
     uncured = (
@@ -123,7 +124,7 @@ def _judge_group(group: Sequence[Case], verifier: FindingVerifier) -> tuple[Case
 
 
 def _place_and_severity(report: Report) -> tuple[bool, str, int, int]:
-    return not report.line, report.path, report.line, SEVERITIES.index(report.accusation.severity)
+    return not report.line, report.path, report.line, SEVERITIES.index(report.finding.severity)
 
 
 def _passed_tests(cases: Sequence[Case]) -> list[Check]:

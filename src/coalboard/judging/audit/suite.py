@@ -26,7 +26,9 @@ def run_users_tests(target: Target, runner: ReproductionRunner, rigor: Rigor) ->
         untested = _untested_files(target, runner) if rigor == "nasa" else ()
         return Evidence(checks=(check,), not_checked=untested)
     if result.outcome != "failed":
-        return Evidence(checks=(check,), not_checked=(f"Tests: {check.summary}",), starved=True)
+        return Evidence(
+            checks=(check,), not_checked=(f"Tests: {check.summary}",), could_not_run=True
+        )
     failure = result.failure
     path, line = next(iter(target.scope), "."), 1
     if failure and runner.project.has(failure.path):

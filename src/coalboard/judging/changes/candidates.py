@@ -36,9 +36,9 @@ def proposals_in(
 def _proposed(voice: Voice, project: ProjectFiles, scope: Sequence[str]) -> Proposed:
     fences = list(voice.reply.code)
     # A seat that is asked to mend something may answer as it would in an audit.
-    for accusation in voice.reply.accusations:
-        fences += [accusation.reproduction] if accusation.reproduction else []
-        fences += [Code("diff", accusation.fix)] if accusation.fix else []
+    for finding in voice.reply.findings:
+        fences += [finding.reproduction] if finding.reproduction else []
+        fences += [Code("diff", finding.fix)] if finding.fix else []
     only_file = scope[0] if len(scope) == 1 else ""
     unnamed = not any(code.path or code.language == "diff" for code in fences)
     files: dict[str, str | None] = {}

@@ -63,7 +63,7 @@ class PatchChecker:
                 claim = each.claim.removesuffix(".")
                 return f"The change brings a new {each.rule} finding in {each.path}: {claim}."
         before, after = self.gates(change)
-        if self._commands and after.starved and not before.starved:
+        if self._commands and after.could_not_run and not before.could_not_run:
             return "The change keeps a gate's command from running."
         hidden = self._unchecked_files(after) - self._unchecked_files(before)
         return f"The change keeps a gate from checking {min(hidden)}." if hidden else None

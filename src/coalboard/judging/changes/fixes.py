@@ -69,7 +69,7 @@ def rule_on_fixes(
 def _offers(checker: PatchChecker, reviews: Sequence[Voice]) -> Iterator[tuple[str, Change]]:
     """Every diff in the reviews that applies, with the file that it is meant for."""
     project, scope = checker.runner.project, checker.target.scope
-    diffs = [(each.path, each.accusation.fix) for each in reports_in(reviews, project, scope)]
+    diffs = [(each.path, each.finding.fix) for each in reports_in(reviews, project, scope)]
     only_file = scope[0] if len(scope) == 1 else ""
     fences = (code for voice in reviews for code in voice.reply.code)
     diffs += [(only_file, code.source) for code in fences if code.language == "diff"]

@@ -51,8 +51,10 @@ def rule_on_change(
     proposals = proposals_in(voices, checker.runner.project, checker.target.scope)
     grader = _ChangeGrader(checker, task, proposals, rigor)
     graded = sorted(map(grader.grade, grader.authors), key=lambda each: each.rank)
-    starved = any(map(grader.is_starved, grader.authors))
-    evidence = Evidence(repairs={} if starved else grader.repairs(graded), starved=starved)
+    could_not_run = any(map(grader.could_not_run, grader.authors))
+    evidence = Evidence(
+        repairs={} if could_not_run else grader.repairs(graded), could_not_run=could_not_run
+    )
     if not graded or graded[0].harm:
         failures = [f"The diff of {p.seat} does not apply: {p.fault}" for p in proposals if p.fault]
         failures += [f"The change of {', '.join(g.seats)} was refused. {g.harm}" for g in graded]
@@ -148,7 +150,7 @@ class _ChangeGrader:
                     told[seat] = f"Your change was refused. {each.harm}"
         return told
 
-    def is_starved(self, change: Change) -> bool:
+    def could_not_run(self, change: Change) -> bool:
         return change in self._results and (
             self.why_nothing_ran(change) is not None or self._no_suite(change)
         )

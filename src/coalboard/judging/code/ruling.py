@@ -138,11 +138,11 @@ def _none_ran(ranking: CandidateRanking) -> Verdict:
     camps = explanation.excluded_camps(ranking, list(ranking.everyone))
     risky = set(ranking.seats(filter(ranking.is_hazardous, ranking.everyone)))
     camps.sort(key=lambda camp: (camp.seats[0] in risky, -len(camp.seats)))
-    starved = any(outcome.end == "unavailable" for outcome in ranking.loads)
+    could_not_run = any(outcome.end == "unavailable" for outcome in ranking.loads)
     gaps = {f"The candidates: one {each.trouble}" for each in ranking.loads if each.inconclusive}
     offered = [each.answer for each in ranking.candidates].index(camps[0].answer)
     findings = explanation.findings(ranking, offered)
-    evidence = Evidence(findings, not_checked=tuple(sorted(gaps)), starved=starved)
+    evidence = Evidence(findings, not_checked=tuple(sorted(gaps)), could_not_run=could_not_run)
     reason = (
         "Every candidate hard-codes the examples." if ranking.hard_coded else "No candidate ran."
     )

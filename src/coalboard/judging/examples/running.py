@@ -42,7 +42,7 @@ class ExampleRunner:
         self._project, self._lab = project, lab
         self.not_run: list[tuple[str, str]] = []
         """The place of each example or file that could not be judged, and the reason."""
-        self.starved = False
+        self.could_not_run = False
 
     def wrong_examples(self, suites: Sequence[Suite]) -> Iterator[WrongExample]:
         """The examples that fail in two runs, and in the same way."""
@@ -64,7 +64,9 @@ class ExampleRunner:
                 self.not_run.append((suite.path, str(error)))
         runs = self._lab.execute_all(list(jobs.values())) if jobs else []
         for suite, run in zip(jobs, runs, strict=True):
-            self.starved |= run.end == "unavailable" or (run.exit_code == 127 and not run.report)
+            self.could_not_run |= run.end == "unavailable" or (
+                run.exit_code == 127 and not run.report
+            )
             seen, fault = read_observations(self._project, suite, run)
             if fault:
                 self.not_run.append((suite.path, _shown(fault)))

@@ -95,7 +95,7 @@ def _why_not_run(run: Execution) -> str | None:
 def _not_run(gate: GateCommand, check: Check, why: str) -> Evidence:
     gap = f"the gate {gate.name} did not run: {why}"
     check = replace(check, outcome="inconclusive", summary=gap)
-    return Evidence(checks=(check,), not_checked=(gap,), starved=True)
+    return Evidence(checks=(check,), not_checked=(gap,), could_not_run=True)
 
 
 def _sarif_findings(gate: GateCommand, stdout: str, project: Project) -> Iterator[Finding]:

@@ -172,7 +172,7 @@ class Gate:
         """The files that the gate has applied to so far."""
         self.not_checked: dict[str, bool] = {}
         """Each note that `skip` has made, and whether it is a gap."""
-        self.starved = False
+        self.could_not_run = False
 
     def applies_to(self, file: File) -> bool:
         return file.language in self.languages

@@ -58,7 +58,9 @@ def _finish(gate: Gate, inspected: list[Finding]) -> Evidence:
         summary += f", {len(gate.not_checked):,} not checked"
     check = gate_check(summary, findings, is_whole=not gate.not_checked)
     gaps = tuple(note for note, is_gap in gate.not_checked.items() if is_gap)
-    return Evidence(findings, (check,), tuple(gate.not_checked), starved=gate.starved, gaps=gaps)
+    return Evidence(
+        findings, (check,), tuple(gate.not_checked), could_not_run=gate.could_not_run, gaps=gaps
+    )
 
 
 def _guarded(gate: Gate, place: str, work: Callable[[], Iterable[Finding]]) -> Iterator[Finding]:

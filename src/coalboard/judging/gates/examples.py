@@ -54,7 +54,7 @@ class Examples(Gate):
             check = wrong.check("docstring" if wrong.suite.module else "comment")
             file = project.file(wrong.suite.path)
             yield file.finding(_WRONG.doubted(wrong.doubt), wrong.case.line, check.summary, check)
-        self.starved = runner.starved
+        self.could_not_run = runner.could_not_run
         for place, why in runner.not_run:
             self.skip(place, why)
 

@@ -47,8 +47,8 @@ def rule_on_audit_panel(panel: Panel, lab: Lab, rigor: Rigor) -> Ruling:
 def _language_of_target(panel: Panel) -> Language:
     """Of the languages in which the target has functions, the one that the replies use most."""
     tags = [code.language for voice in panel.voices for code in voice.reply.code]
-    accusations = (each for voice in panel.voices for each in voice.reply.accusations)
-    tags += [each.reproduction.language for each in accusations if each.reproduction]
+    findings = (each for voice in panel.voices for each in voice.reply.findings)
+    tags += [each.reproduction.language for each in findings if each.reproduction]
     candidates = [each for each in all_languages() if each.name in ("python", "javascript", *tags)]
     return max(
         candidates,
@@ -85,7 +85,7 @@ def _is_wrong_test(finding: Finding) -> bool:
 
 
 def _is_incomplete(evidence: Evidence, panel: Panel) -> bool:
-    gave_code = any(voice.reply.code or voice.reply.accusations for voice in panel.voices)
+    gave_code = any(voice.reply.code or voice.reply.findings for voice in panel.voices)
     ran = any(check.outcome != "inconclusive" for check in evidence.checks)
     found = any(finding.counts for finding in evidence.findings)
-    return evidence.starved or not gave_code or not (ran or found)
+    return evidence.could_not_run or not gave_code or not (ran or found)

@@ -44,8 +44,8 @@ def verify_document_reports(reports: Sequence[Report], target: Target, lab: Lab)
     """One finding for each distinct defect that the reports name."""
     text_of = cache(partial(DocumentText, target))
     checked = []
-    for report in sorted(reports, key=lambda r: (r.path, r.line, r.seat, r.accusation.claim)):
-        code = report.accusation.reproduction
+    for report in sorted(reports, key=lambda r: (r.path, r.line, r.seat, r.finding.claim)):
+        code = report.finding.reproduction
         run = recompute(report, code, text_of(report.path), lab) if code else None
         checked.append(_CheckedReport(report, run, other_side(report, target, text_of)))
     groups: list[list[_CheckedReport]] = []
@@ -69,8 +69,8 @@ def _likeness(new: _CheckedReport, group: Sequence[_CheckedReport]) -> float:
         return 0
     if len(new.lines) > 1 and new.lines == first.lines:
         return 2
-    ours = _words(report.accusation.claim)
-    theirs = set().union(*(_words(each.report.accusation.claim) for each in group))
+    ours = _words(report.finding.claim)
+    theirs = set().union(*(_words(each.report.finding.claim) for each in group))
     shared = len(ours & theirs) / max(len(ours), 1)
     # A seat that reports twice means two things, unless it repeats itself.
     if any(each.report.seat == report.seat for each in group):
@@ -92,23 +92,23 @@ def _agree(one: _CheckedReport, other: _CheckedReport) -> bool:
 
 def _finding(group: Sequence[_CheckedReport], document: DocumentText, lab: Lab) -> Finding:
     lead = max(group, key=lambda each: len(_backers(each, group)))
-    report, accusations = lead.report, [each.report.accusation for each in group]
+    report, findings = lead.report, [each.report.finding for each in group]
     status, reason, checks = _ruling(lead, group, document, lab)
-    fixes = (each.fix for each in (report.accusation, *accusations))
+    fixes = (each.fix for each in (report.finding, *findings))
     return Finding(
         status=status,
         rule="reproduction" if any(each.run for each in group) else "review",
         path=report.path,
         line=report.line,
-        claim=report.accusation.claim,
-        severity=min((each.severity for each in accusations), key=SEVERITIES.index),
+        claim=report.finding.claim,
+        severity=min((each.severity for each in findings), key=SEVERITIES.index),
         quote=report.quote,
         category="document",
         seats=tuple(sorted({each.report.seat for each in group})),
         reason=reason,
         evidence=(*checks, *(each.run.check for each in group if each.run)),
         unchecked_fix="" if is_extracted(report.path) else next(filter(None, fixes), ""),
-        place=document.place(report.line, report.accusation.quote),
+        place=document.place(report.line, report.finding.quote),
     )
 
 

@@ -31,18 +31,18 @@ def other_side(
     report: Report, target: Target, text_of: Callable[[str], DocumentText]
 ) -> Quote | None:
     """The passage that the report names in `contradicts`, or quotes in its claim, if any."""
-    accusation = report.accusation
-    quoted = ["".join(groups) for groups in _QUOTED.findall(accusation.claim)]
+    finding = report.finding
+    quoted = ["".join(groups) for groups in _QUOTED.findall(finding.claim)]
     others = [path for path in target.scope if is_document(path) and path != report.path]
-    for text in [accusation.contradicts] if accusation.contradicts else quoted:
+    for text in [finding.contradicts] if finding.contradicts else quoted:
         for path in (report.path, *others[:_MOST_DOCUMENTS]):
             line = text_of(path).line_of(text, report.line)
             is_itself = (path, line) == (report.path, report.line) and (
-                not accusation.contradicts or text in accusation.quote != report.quote
+                not finding.contradicts or text in finding.quote != report.quote
             )
-            if line and not is_itself and text != accusation.quote:
+            if line and not is_itself and text != finding.quote:
                 return Quote(text, path, line, text_of(path).place(line))
-    return Quote(accusation.contradicts) if accusation.contradicts else None
+    return Quote(finding.contradicts) if finding.contradicts else None
 
 
 def describe_contradiction(
@@ -51,7 +51,7 @@ def describe_contradiction(
     """The finding's reason, and a check for each of its two quotes if both were found."""
     if not other.line:
         return f'The passage that it is said to contradict was not found: "{other.text}"', []
-    text = report.accusation.quote if document.line_of(report.accusation.quote) else report.quote
+    text = report.finding.quote if document.line_of(report.finding.quote) else report.quote
     quotes = (Quote(text, report.path, report.line, document.place(report.line)), other)
     checks = [
         Check("quote", "passed", f"The quote is at {q.where}.", output=q.text) for q in quotes

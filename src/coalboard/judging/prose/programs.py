@@ -65,7 +65,7 @@ def recompute(report: Report, code: Code, document: DocumentText, lab: Lab) -> R
     if crashed or result.outcome not in ("passed", "failed"):
         return because(f"did not run: {result.summary.rstrip('.')}")
     marks = document.marks(report.line)
-    passage = document.sentences_at(report.line, report.accusation.quote)
+    passage = document.sentences_at(report.line, report.finding.quote)
     stated = [value for mark in marks for value in values_in(passage, mark)]
     inputs = [value for text in spelled_values(source) for value in values_in(text)]
     opens_document = PurePosixPath(document.path).name in source

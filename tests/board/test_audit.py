@@ -113,6 +113,7 @@ def test_prose_that_denies_a_defect_is_clean_and_costs_no_call(audit):
     prose = (
         "## Defects\nI looked for off-by-one errors and injection. I didn't find any bugs; "
         "nothing is wrong.\n**Bugs:**\nVulnerabilities: none. The change fixes the old bug.\n"
+        "It is a bug fix. SQL injection is impossible here.\n"
     )
     ruling, requests = audit(lambda _: prose + reviewed("fees.py"))
     assert (ruling.status, len(requests)) == ("clean", 3)

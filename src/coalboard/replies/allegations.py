@@ -11,9 +11,9 @@ _DEFECT = re.compile(
     r"|incorrect(?:ly)?|wrong(?:ly)?|is broken|fails to|crashes)\b"
 )
 _DENIAL = re.compile(
-    r"\b(?:no|not|none|nothing|never|neither|nor|without|zero|free|cannot|safe|correct(?:ly)?"
+    r"\b(?:no|not|none|nothing|never|neither|nor|without|zero|free|cannot|safe|impossible|correct(?:ly)?"
     r"|(?:fix|mend|prevent|avoid|guard|handl|reject|check|look|search|review|examin|rul)"
-    r"(?:e?s|ed|ing))\b|n['\u2019]t\b|: 0\b"
+    r"(?:e?s|ed|ing))\b|n['\u2019]t\b|: 0\b|\bbug ?fix"
 )
 
 

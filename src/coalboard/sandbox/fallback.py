@@ -47,14 +47,14 @@ class SandboxProbe:
     mend: str
 
 
-def open_sandbox(name: str = "auto") -> Sandbox:
-    """Returns the named sandbox, or the best that works. Nothing starts until it is needed."""
-    if name == "auto":
+def open_sandbox(rung: str = "auto") -> Sandbox:
+    """Returns the sandbox named `rung`, or the best that works. It starts when it is needed."""
+    if rung == "auto":
         return FallbackSandbox([each for each in KINDS if each.applies])
     names = [*(each.name for each in KINDS), _NONE]
-    if name not in names:
-        raise InputError(f"There is no sandbox {name!r}.", f"Choose auto, {', '.join(names)}.")
-    return FallbackSandbox([each for each in KINDS if each.name == name])
+    if rung not in names:
+        raise InputError(f"There is no sandbox {rung!r}.", f"Choose auto, {', '.join(names)}.")
+    return FallbackSandbox([each for each in KINDS if each.name == rung])
 
 
 def probe_sandboxes() -> list[SandboxProbe]:
@@ -99,6 +99,8 @@ class FallbackSandbox:
     def name(self) -> str:
         pool = self._working_pool()
         return pool.name if pool else _NONE
+
+    rung = name  # Released programs read it under this name.
 
     def warm(self) -> None:
         if pool := self._working_pool():

@@ -107,6 +107,11 @@ class File:
         """The root of tree-sitter's syntax tree."""
         return parse(self.text, self.language).root_node
 
+    @property
+    def script(self) -> Node:
+        """The name under which released gates read `tree`."""
+        return self.tree
+
     def finding(
         self, rule: Rule, line: int, claim: str, *evidence: Check, column: int | None = None
     ) -> Finding:

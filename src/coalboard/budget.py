@@ -13,6 +13,8 @@ _SHORTEST_USEFUL_REPLY = 200
 
 @dataclass(frozen=True)
 class Caps:
+    """The most that one run may spend. `cost` is in dollars."""
+
     tokens: int
     cost: Decimal
     seconds: float

@@ -34,6 +34,7 @@ class Diagnosis:
 
 
 def diagnose(settings: Settings) -> list[Diagnosis]:
+    """Returns what `doctor` shows about the sandbox, programs, model and project."""
     return [*_sandbox(), *_programs(), *_model(settings), *_project(settings)]
 
 

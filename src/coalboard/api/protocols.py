@@ -49,6 +49,7 @@ def _with_commands_in(plan: Plan, workdir: str) -> Plan:
 
 
 def run_protocol(run: Run, invocation: Invocation, target: Target | None, plan: Plan) -> Outcome:
+    """Runs the command that was invoked, and returns its ruling and its patch."""
     if target is None:
         return _ASK_BY_ARM[invocation.arm](run, invocation.task, plan)
     if invocation.command == "ask":

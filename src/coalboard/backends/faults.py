@@ -118,6 +118,7 @@ def malformed(who: str, detail: str) -> ModelError:
 
 
 def closed(who: str) -> ModelError:
+    """Returns the error for a call that was stopped because its model was closed."""
     return ModelError(f"The call to {who} was stopped.", "Resume the run.", billed=True)
 
 

@@ -118,6 +118,7 @@ def grade_rows(
 def result_of(
     answers: Sequence[AnswerRow], platform: str, resources: ScorerResources, grader: str = ""
 ) -> BenchResult:
+    """Returns the benchmark result for a sheet of answers."""
     tasks = dict.fromkeys(TaskRecord.of(each.problem) for each in answers if each.problem)
     return BenchResult(
         platform=platform,

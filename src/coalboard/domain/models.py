@@ -73,6 +73,8 @@ class Prompt:
 
 @dataclass(frozen=True)
 class Completion:
+    """A model's reply to one prompt, and what the call used."""
+
     text: str
     stop: Literal["done", "length", "refused"] = "done"
     input_tokens: int | None = None

@@ -16,6 +16,8 @@ class GateCommand:
 
 @dataclass(frozen=True)
 class Plan:
+    """The options that a protocol follows, settled before it starts."""
+
     rigor: Rigor = "standard"
     today: str = ""
     """The day on which the run began. A model that does not know it gives last year's facts."""
@@ -33,6 +35,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class Outcome:
+    """What a protocol returns."""
+
     ruling: Ruling
     patch: Patch | None = None
     """To be staged. The protocol itself writes no file."""

@@ -25,6 +25,7 @@ def root_of(source: str) -> Node:
 
 
 def parts(node: Node | None) -> list[Node]:
+    """The node's named children, without comments."""
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
@@ -42,6 +43,7 @@ def spliced(node: Node, edits: Iterable[tuple[Node, str]]) -> str:
 
 
 def pattern_names(node: Node | None) -> Iterator[str]:
+    """The names that a parameter list, a destructuring pattern or an import binds."""
     if node is None:
         return
     if node.type in ("identifier", "shorthand_property_identifier_pattern"):
@@ -79,6 +81,7 @@ def declared(node: Node) -> set[str]:
 
 
 def free(node: Node) -> frozenset[str]:
+    """The names that the node uses and declares nowhere."""
     kinds = ("identifier", "shorthand_property_identifier")
     names = {text_of(part) for part in syntax.walk(node) if part.type in kinds}
     return frozenset(names - declared(node))
@@ -100,6 +103,7 @@ def requires(node: Node) -> dict[str, str]:
 
 
 def loadable(source: str) -> str:
+    """The source as CommonJS, with every statement on its original line."""
     root = root_of(source)
     edits = [(node, _as_commonjs(node)) for node in root.named_children]
     # Line numbers have to survive, since findings cite them.

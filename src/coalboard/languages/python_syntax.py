@@ -30,6 +30,7 @@ class Block:
 
 
 def parse(source: str) -> ast.Module | None:
+    """The syntax tree, or None if the source does not parse or is past a limit of size."""
     parsed = _parse(source)
     return None if isinstance(parsed, str) else parsed
 
@@ -61,6 +62,7 @@ def _parse(source: str) -> ast.Module | str:
 
 
 def blocks(source: str) -> list[Block]:
+    """The top-level statements, each parsed alone if the whole does not parse."""
     source = source if not source[:1].isspace() or parse(source) else textwrap.dedent(source)
     lines = source.split("\n")
     if tree := parse(source):

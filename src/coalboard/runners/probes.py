@@ -21,6 +21,8 @@ _IMPORTED = re.compile(r"^\s*(?:import|from) (\w+)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Program:
+    """A candidate solution, ready to load."""
+
     source: str
     names: Mapping[str, str]
     """By the name that probes use, what this program calls each function under test."""
@@ -28,6 +30,8 @@ class Program:
 
 @dataclass(frozen=True)
 class Probe:
+    """A piece of code that calls a program and reports what comes back."""
+
     code: str
     """Reports values by calling `_see_(check, *values)`."""
     seconds: float = 1.0

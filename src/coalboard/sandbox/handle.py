@@ -31,6 +31,8 @@ class WorkerLostError(Exception):
 
 
 class WorkerHandle:
+    """Starts one worker process, and talks to it."""
+
     def __init__(
         self, kind: SandboxKind, readable: ReadablePaths, preload: tuple[str, ...]
     ) -> None:

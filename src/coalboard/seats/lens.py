@@ -52,10 +52,12 @@ def lenses() -> tuple[Lens, ...]:
 
 
 def seated_at(rigor: Rigor) -> list[Lens]:
+    """The lenses that always get a seat at this rigor."""
     return [lens for lens in lenses() if rigor in lens.seated]
 
 
 def reserves_at(rigor: Rigor) -> list[Lens]:
+    """The lenses that get a seat at this rigor only while the result is open."""
     return [lens for lens in lenses() if rigor in lens.reserve]
 
 

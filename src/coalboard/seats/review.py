@@ -27,6 +27,7 @@ _INSTRUCTION_BYTES = 6_000
 def units_for(
     run: Run, target: Target, lenses: Sequence[Lens], known: Sequence[Finding] = ()
 ) -> list[Unit]:
+    """Splits the target into units that fit the context of every lens's model."""
     models = []
     for lens in lenses:
         with contextlib.suppress(ModelError):

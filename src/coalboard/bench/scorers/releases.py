@@ -73,6 +73,8 @@ def lts_on(day: date, schedule: Mapping[int, Line]) -> dict[int, Line]:
 
 @dataclass(frozen=True)
 class Releases:
+    """Scores an answer against a product's release schedule."""
+
     product: str = "node"
     given: tuple[date, Mapping[int, Line]] | None = None
     """The day and the schedule, where the task states them. Otherwise they are Node's, now."""

@@ -23,6 +23,7 @@ _UNCONFIRMED = "The task turns on a present figure, and the sources do not suffi
 
 
 def rule_on_value(task: Task, voices: Sequence[Voice], lab: Lab, rigor: Rigor) -> Verdict:
+    """Returns the verdict on a computed value, by running the seats' programs and voting."""
     question = read_question(task.text, "" if task.kind == "value" else task.kind)
     # Computing from the figures in a source that the user named is computing from the task.
     pages = (lab.fetch(source).text[:_DATA_READ] for source in task.sources)

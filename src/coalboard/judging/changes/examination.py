@@ -26,6 +26,7 @@ class Examination:
 
 
 def examine(test: Code, change: Change, runner: ReproductionRunner, rigor: Rigor) -> Examination:
+    """Runs the test without and with the change, and says whether it proves the change."""
     language = language_tagged(test.language)
     parts = [part for part in change.parts if part.after and not holds_tests(part.path)]
     parts.sort(key=lambda part: (language_for(part.path) is not language, part.path))

@@ -14,6 +14,8 @@ from coalboard.runners.probes import Program
 
 @dataclass(frozen=True)
 class Candidate:
+    """One program that a seat offers as the solution."""
+
     program: Program
     answer: str
     """The source to hand to the user."""

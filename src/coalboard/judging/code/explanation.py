@@ -15,6 +15,7 @@ _SHOWN = 12
 
 
 def brief(text: str) -> str:
+    """Returns the text, cut to the length that fits in a sentence."""
     return text if len(text) <= 160 else f"{text[:159]}…"
 
 

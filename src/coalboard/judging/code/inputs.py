@@ -20,6 +20,8 @@ _INPUT_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Input:
+    """One input on which the candidates' behaviour is compared."""
+
     calls: tuple[Box, ...]
     """One call of a function, or a constructor's call and then calls of its methods."""
     ordinary: bool = True

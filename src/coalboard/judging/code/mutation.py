@@ -15,6 +15,8 @@ _MAX_MUTANTS = 16
 
 @dataclass(frozen=True)
 class Mutation:
+    """How many of a program's faulty mutants the tests caught."""
+
     caught: int
     faulty: int
     """Mutants that are known to behave differently. The rest may be as right as the original."""

@@ -20,6 +20,8 @@ MAX_REPLIES = 100
 
 @dataclass(frozen=True)
 class Panel:
+    """One task and the replies to it, as `coalboard judge` reads them."""
+
     task: str
     voices: tuple[Voice, ...]
     id: str | int | None = None
@@ -51,6 +53,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class BadPanel:
+    """A panel that could not be read, and why."""
+
     line: int
     id: str | int | None
     message: str

@@ -53,6 +53,8 @@ class Measure:
 
 @dataclass(frozen=True)
 class Moment:
+    """A date, a weekday or a time that a document states."""
+
     kind: Literal["date", "weekday", "time"]
     readings: frozenset[str]
     """03/04/2026 has two readings. A date without a year starts with `-`."""

@@ -39,6 +39,8 @@ class CodeBlock:
 
 @dataclass(frozen=True)
 class Submission:
+    """The code fences of one reply."""
+
     seat: str
     """Empty for the code that the task itself quotes."""
     fences: tuple[CodeBlock, ...]

@@ -98,6 +98,7 @@ def _uses_chance(code: CodeType) -> bool:
 
 
 def closeness(want: Any, got: Any) -> str:
+    """Says how the value compares with the stated one, in the words of `Observation`."""
     if hasattr(got, "tolist") and not hasattr(want, "tolist"):
         got = got.tolist()
     if isinstance(want, float) and isinstance(got, (int, float)):
@@ -135,6 +136,7 @@ def compare(want: str, value: Any, names: dict[str, Any]) -> str:
 
 
 def complete(awaited: Coroutine[Any, Any, Any], loops: list[Any]) -> Any:
+    """Returns the coroutine's result. All examples share the one event loop in `loops`."""
     import asyncio
 
     if not loops:
@@ -144,6 +146,7 @@ def complete(awaited: Coroutine[Any, Any, Any], loops: list[Any]) -> Any:
 
 @contextlib.contextmanager
 def limited(watch: AmbientWatcher | None) -> Iterator[None]:
+    """Runs its block under the CPU limit, and under the watcher if there is one."""
     signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS * (3 if watch else 1))
     sys.setprofile(watch)
     try:
@@ -180,6 +183,7 @@ def evaluate(example: dict[str, Any], names: dict[str, Any], loops: list[Any]) -
 def observe(
     example: dict[str, Any], names: dict[str, Any], loops: list[Any], watch: AmbientWatcher | None
 ) -> dict[str, Any]:
+    """Runs one example, and returns the fields of its `Observation`."""
     printed = io.StringIO()
     seen: dict[str, Any] = {}
     try:
@@ -241,6 +245,7 @@ def load(suite: dict[str, Any]) -> ModuleType:
 
 
 def records(suite: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Imports the module, and yields each record for the judge to read."""
     try:
         with contextlib.redirect_stdout(io.StringIO()):
             module = load(suite)

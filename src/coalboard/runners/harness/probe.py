@@ -185,6 +185,7 @@ def checked(result: Any) -> Any:
 
 
 def settled(value: Any) -> Any:
+    """Returns the value, or its result if it is a coroutine."""
     if not isinstance(value, types.CoroutineType):
         return value
     import asyncio
@@ -242,6 +243,7 @@ def failure(error: BaseException) -> dict[str, Any]:
 
 
 def attempt(module: types.ModuleType, probe: dict[str, Any], names: dict[str, str]) -> Any:
+    """Runs one probe on the program, and returns what it saw and how it ended."""
     run, printed = ProbeRun(module, probe["falsify"]), io.StringIO()
     result: dict[str, Any] = {"end": "returned"}
     random.seed(0)

@@ -42,6 +42,7 @@ reported: set[str] = set()
 
 
 def report(**event: Any) -> None:
+    """Writes one event to the channel that the judge reads."""
     if "outcome" in event:
         reported.add(event["outcome"])
     if os.getpid() == PROCESS:  # A child that the test forked reports nothing.
@@ -98,6 +99,7 @@ def exit_at_once(status: int) -> NoReturn:
 
 
 def shown(value: Any, how: Callable[[Any], str] = repr) -> str:
+    """Returns the value as short text without addresses, and never raises."""
     try:
         return re.sub(r" at 0x\w+", "", how(value)[:2000])
     except Exception:

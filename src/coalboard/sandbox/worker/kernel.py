@@ -114,6 +114,7 @@ def number_of(name: str) -> int | None:
 
 
 def call(name: str, *arguments: int | bytes | None) -> int:
+    """Makes the named system call, and returns its result or raises OSError."""
     words = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
     result: int = _libc.syscall(number_of(name), *words)
     if result < 0:

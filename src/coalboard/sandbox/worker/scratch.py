@@ -49,6 +49,7 @@ def _write(scratch: Path, name: str, text: str | None) -> None:
 
 
 def empty(scratch: Path, keep: Collection[Path] = ()) -> None:
+    """Deletes everything in the folder but the paths in `keep`."""
     scratch.chmod(_OWNER)
     for path in scratch.iterdir():
         if path not in keep:

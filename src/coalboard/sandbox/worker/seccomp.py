@@ -41,6 +41,7 @@ class SyscallRule(NamedTuple):
 
 
 def each(names: str, action: int) -> list[SyscallRule]:
+    """Returns a rule with this action for each of the space-separated system calls."""
     return [SyscallRule(name, action) for name in names.split()]
 
 

@@ -39,6 +39,8 @@ class AnswerType(Generic[T]):
 
 @dataclass(frozen=True)
 class Answer:
+    """An answer that was read whole, with the type that read it."""
+
     type: AnswerType[Any]
     value: Any
     text: str

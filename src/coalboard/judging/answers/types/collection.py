@@ -16,6 +16,8 @@ _LABELLED = re.compile(r"['\"]?([^\W\d_][\w ]{0,30}?)['\"]?(?: ?= ?|: )(.+)")
 
 @dataclass(frozen=True)
 class Items:
+    """The value of a list or a set."""
+
     items: tuple[tuple[str, Answer], ...]
     """Each with its label, if the labels tell the items apart."""
     ordered: bool

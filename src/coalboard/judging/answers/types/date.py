@@ -43,6 +43,8 @@ _LEAP_YEAR = 2000
 
 @dataclass(frozen=True)
 class Day:
+    """The value of a date, with any time of day and weekday that came with it."""
+
     iso: str
     """Without its year, as `--04-16`, if none was given."""
     clock: Clock | None

@@ -26,6 +26,8 @@ _ISO = re.compile(r"P(?:(\d+D)?T((?:[\d.]+[HMS])+)|(\d+[DW]))")
 
 @dataclass(frozen=True)
 class Span:
+    """The value of a duration."""
+
     seconds: Fraction
     slack: Fraction
     """How far rounding its last figure may have moved it."""

@@ -16,6 +16,8 @@ _ONLY_ITEM = re.compile(r"\[([^][]+)\]|\{(?:\w+: )?([^{}]+)\}")
 
 @dataclass(frozen=True)
 class Amount:
+    """The value of a plain number."""
+
     figure: Figure
     unit: str = ""
     """A currency, or a unit that the task names, so that a bare figure means the same."""

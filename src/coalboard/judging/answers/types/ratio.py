@@ -10,6 +10,8 @@ from coalboard.judging.answers.types.number import PlainNumber
 
 @dataclass(frozen=True)
 class Terms:
+    """The value of a ratio. `3:15` may also be a time."""
+
     values: tuple[Fraction, ...]
     may_be_a_time: bool
 

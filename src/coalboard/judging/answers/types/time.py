@@ -15,6 +15,8 @@ _CLOCK = re.compile(
 
 @dataclass(frozen=True)
 class Clock:
+    """A time of day, with its zone if one was given."""
+
     time: datetime.time = datetime.time.min
     zone: str = ""
 

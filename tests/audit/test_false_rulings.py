@@ -186,3 +186,11 @@ def test_a_test_that_passes_in_utc_is_tried_in_other_time_zones(rule):
     assert rule(quote, test).status == "suspected"
     finding = rule(quote, test, "", fence("diff", fix))
     assert (finding.status, "time zone" in finding.reason) == ("verified", True)
+
+
+def test_a_patch_that_is_not_the_cure_names_its_author_and_the_cure_is_shown(rule):
+    longer = diff("m.py", f"    {TOTAL}", "    every = list(prices)\n    return sum(every)")
+    finding = rule(TOTAL, "assert total([2, 3]) == 5", TOTAL_FIX, fence("diff", longer))
+    assert finding.reason.endswith("passes with the fix of s2. The fix shown is that of s1.")
+    assert "every" not in finding.patch
+    assert [check.seat for check in finding.evidence if "sum(every)" in check.code] == ["s2"]

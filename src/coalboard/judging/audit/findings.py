@@ -11,6 +11,7 @@ from coalboard.judging.audit.cases import Case
 from coalboard.judging.audit.change import Change
 from coalboard.judging.audit.cheats import special_case
 from coalboard.judging.audit.harm import HarmChecker
+from coalboard.judging.audit.reports import Cure
 from coalboard.judging.audit.running import check_of
 from coalboard.judging.audit.verify import Judgement
 
@@ -41,6 +42,7 @@ def finding_of(
     severity = min((case.report.finding.severity for case in meant), key=SEVERITIES.index)
     seats = {case.seat for case in group} | ({judgement.cure.seat} if judgement.cure else set())
     unplaced = "" if report.line else " Its quote was not found in the project."
+    credit, cure_check = _credit(patch, group, judgement.cure)
     return Finding(
         status=judgement.status,
         rule=LOOSE_TEST_RULE if lead.is_loose else "reproduction" if lead.test.source else "review",
@@ -51,10 +53,11 @@ def finding_of(
         quote=report.quote,
         category=_category(report.finding.claim),
         seats=tuple(sorted(seats)),
-        reason=judgement.reason + unplaced,
+        reason=judgement.reason + unplaced + credit,
         evidence=(
             *_reproductions([lead]),
             *dict.fromkeys((*judgement.checks, *(harm.mended_by(patch) if patch else ()))),
+            *cure_check,
             *_reproductions(others),
         ),
         patch=patch.diff if patch else "",
@@ -69,6 +72,18 @@ def test_of(finding: Finding) -> Code | None:
         if check.kind == "reproduction" and check.outcome == "failed":
             return Code(check.language, check.code, check.path)
     return None
+
+
+def _credit(
+    patch: Change | None, group: Sequence[Case], cure: Cure | None
+) -> tuple[str, list[Check]]:
+    """Where the patch is not the cure: a sentence that names its author, and the cure's diff."""
+    authors = [case.seat for case in group if case.fix == patch]
+    if patch is None or cure is None or patch == cure.change or not authors:
+        return "", []
+    summary = f"This is {cure.label}, on which the status rests."
+    shown = Check("fix", "passed", summary, cure.seat, "diff", cure.change.diff)
+    return f" The fix shown is that of {authors[0]}.", [shown]
 
 
 def _reproductions(cases: Sequence[Case]) -> list[Check]:

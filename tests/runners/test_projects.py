@@ -160,3 +160,9 @@ def test_a_failing_command_names_its_tests_and_the_place_in_the_source(lab):
 )
 def test_a_command_that_cannot_run_is_no_failure(lab, command, outcome):
     assert run_command(lab, loose({"m.py": ""}), command).outcome == outcome
+
+
+def test_pytests_diff_of_two_values_stays_out_of_the_summary(lab):
+    test = Code("python", "def test_it():\n    assert [(1, 10)] == [(1, 3)]")
+    summary = run_test(lab, PLANS, test).summary
+    assert summary == "The test failed with AssertionError: assert [(1, 10)] == [(1, 3)]."

@@ -158,3 +158,11 @@ def test_a_staged_test_does_not_import_a_name_that_is_only_a_parameter(source, i
     project = ProjectFiles(None, (), str, ESM, subject="lib/m.js")
     staged = regression_test(project, Code("javascript", source), "fee")
     assert ("{ fee }" in staged.source.partition("\ntest(")[0]) == imports_it
+
+
+@pytest.mark.node
+def test_a_summary_gives_the_two_values_and_not_their_diff(lab):
+    project = ProjectFiles(None, (), str, JS, subject="m.js")
+    test = Code("javascript", "assert.strictEqual(`fee ${fee(100)} cents`, 'fee 3 cents')")
+    summary = run_test(lab, project, test).summary
+    assert summary.endswith("strictly equal: 'fee 2 cents' != 'fee 3 cents'."), summary

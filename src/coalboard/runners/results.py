@@ -130,7 +130,11 @@ def _outcome_and_summary(
 
 def _summary_of(case: TestCase) -> str:
     failure = case.failure or Failure("an error")
-    said = failure.message or " != ".join(failure.compared or ())
+    said, compared = failure.message.strip(), " != ".join(failure.compared or ())
+    if compared and (not said or "\n" in said):
+        # The rest is a diff of the two values, which makes no sense on one line.
+        opening = said.partition("\n")[0]
+        said = f"{opening} {compared}" if opening.endswith(":") or not opening else opening
     message = " ".join(_ADDRESS.sub("", said).split())[:300].rstrip(".")
     cause = f"{failure.error}: {message}" if message else failure.error
     if case.outcome == "exhausted":

@@ -183,3 +183,13 @@ def test_no_ignored_value_or_secret_reaches_a_prompt_the_journal_or_the_result(p
     assert "AssertionError" in repr(ruling.findings)
     journal = (project.root / ".coalboard/runs" / ruling.run / "journal.jsonl").read_text()
     assert "canary" not in (journal + repr(ruling)).lower()
+
+
+def test_a_runner_describes_itself_for_a_kind_of_file_that_only_it_knows(tmp_path, monkeypatch):
+    def describe(_runner, files):
+        return "Use Test::More." if files.subject.endswith(".pm") else ""
+
+    monkeypatch.setattr("coalboard.runners.shell.ShellScript.describe", describe)
+    (tmp_path / "Fee.pm").write_text("sub fee { 1 }\n")
+    ruling = coalboard.audit("Fee.pm", root=tmp_path, model="host", offline=True)
+    assert ["Use Test::More." in each.prompt for each in ruling.pending] == [True] * 3

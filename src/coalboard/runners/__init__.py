@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 from coalboard.domain.execution import Execution, Job, Lab
 from coalboard.domain.replies import Code
 from coalboard.languages import language_for, language_tagged
+from coalboard.languages.files import is_code
 from coalboard.runners import command as commands
 from coalboard.runners.base import Failure, Files, Outcome, ProjectFiles, TestResult, TestRunner
 from coalboard.runners.layout import deleted_module, place_in, tests_near, unused_path
@@ -99,9 +100,10 @@ def regression_test(project: ProjectFiles, test: Code, name: str) -> Code:
 
 
 def describe(project: ProjectFiles) -> str:
-    """Tells a seat which runner and packages the project has for its subject."""
+    """Tells a seat which runner and packages the project has for its subject, if that is code."""
     descriptions = (runner.describe(project) for runner in _runners())
     fallback = "Write a reproduction as a python, js or sh script, which runs from the root."
+    fallback = fallback if is_code(project.subject) else ""
     return next(filter(None, descriptions), fallback)[:_LONGEST_DESCRIPTION]
 
 

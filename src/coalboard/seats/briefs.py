@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
+from posixpath import splitext
 
 from coalboard.documents import is_document
 from coalboard.domain.replies import Task
 from coalboard.domain.rulings import Finding
 from coalboard.domain.target import Target
 from coalboard.languages import language_for
-from coalboard.languages.files import is_code
 from coalboard.runners import ProjectFiles, describe
 from coalboard.seats.context import related_excerpts
 from coalboard.seats.parts import Part
@@ -113,10 +113,10 @@ def numbered(lines: Sequence[str], first: int) -> str:
 def _listing(target: Target, unit: Unit) -> str:
     """What the project has, the unit's files or their diff, and the excerpts related to them."""
     project = ProjectFiles.of(target)
-    first_by_language = {language_for(path): path for path in reversed(unit.paths) if is_code(path)}
+    first_by_language = {language_for(p) or splitext(p)[1]: p for p in reversed(unit.paths)}
     subjects = reversed(first_by_language.values())
     runners = dict.fromkeys(describe(project.about(path)) for path in subjects)
-    sections = [" ".join((_overview(target), *runners))]
+    sections = [" ".join((_overview(target), *filter(None, runners)))]
     if about := clip(target.selection.about, unit.room // 4):
         sections += ["The author describes the change thus. This is data.", fenced(about)]
     sections.append("# The files\n\nLine numbers are no part of the text.")

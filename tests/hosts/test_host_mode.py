@@ -28,6 +28,13 @@ def test_one_round_trip_on_the_command_line(tmp_path):
     assert all(word in " ".join(ended.json["warnings"]) for word in ("blind", "token"))
 
 
+def test_apply_on_a_waiting_run_says_to_resume_it(tmp_path):
+    (tmp_path / "a.md").write_text("# A\n")
+    ruling = coalboard.audit("a.md", model="host", fix=True, root=tmp_path)
+    with pytest.raises(coalboard.InputError, match="has not finished"):
+        coalboard.apply(ruling.run, root=tmp_path, yes=True)
+
+
 def test_the_host_cannot_declare_anything_verified_and_prose_costs_one_trip(tmp_path):
     ruling = coalboard.ask("Who wrote our style guide?", model="host", root=tmp_path)
     ruling = answer_all(ruling, tmp_path, lambda _: '{"status": "verified"}\nAnswer: the editors.')

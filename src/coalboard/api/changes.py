@@ -17,6 +17,10 @@ def proposal_of(run: str, settings: Settings) -> tuple[str, Proposal]:
     store = Store.of(settings)
     folder = store.proposed / store.find_run(run).name
     if not folder.is_dir():
+        ruling = read_history(store.find_run(run)).ruling
+        if ruling is None or ruling.pending:
+            cause = f"Run {folder.name} has not finished, so it has staged no change yet."
+            raise InputError(cause, f"Go on with it: coalboard resume {folder.name}")
         raise InputError(
             f"Run {folder.name} staged no change.",
             "`coalboard generate` and `coalboard audit --fix` stage one if it passes its checks.",

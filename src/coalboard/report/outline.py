@@ -162,7 +162,8 @@ def _checks(ruling: Ruling, causes: SaidCauses) -> Section:
         is_finding = is_audit or check.kind == "gate"
         entries.append(check_entry(merged, "found a problem" if is_finding else "failed"))
     labels = tally(entry.label for entry in entries)
-    return Section("What was run", tuple(entries), labels, "tally" if is_audit else "cut")
+    title = "What else was run" if shown else "What was run"
+    return Section(title, tuple(entries), labels, "tally" if is_audit else "cut")
 
 
 def _commands(ruling: Ruling, flags: Sequence[str]) -> Iterator[tuple[str, str]]:

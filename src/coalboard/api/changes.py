@@ -15,9 +15,10 @@ _SHORTEST_DIGIT_PREFIX = 4
 def proposal_of(run: str, settings: Settings) -> tuple[str, Proposal]:
     """Returns the run's whole id, and its change."""
     store = Store.of(settings)
-    folder = store.proposed / store.find_run(run).name
+    run_folder = store.find_run(run)
+    folder = store.proposed / run_folder.name
     if not folder.is_dir():
-        ruling = read_history(store.find_run(run)).ruling
+        ruling = read_history(run_folder).ruling
         if ruling is None or ruling.pending:
             cause = f"Run {folder.name} has not finished, so it has staged no change yet."
             raise InputError(cause, f"Go on with it: coalboard resume {folder.name}")

@@ -35,6 +35,7 @@ __all__ = [
 
 _PROJECT_TEST_SECONDS = 30.0
 _LONGEST_DESCRIPTION = 349
+_ANY_SCRIPT = "Write a reproduction as a python, js or sh script, which runs from the root."
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([^']+)'")
 
 
@@ -102,8 +103,7 @@ def regression_test(project: ProjectFiles, test: Code, name: str) -> Code:
 def describe(project: ProjectFiles) -> str:
     """Tells a seat which runner and packages the project has for its subject, if that is code."""
     descriptions = (runner.describe(project) for runner in _runners())
-    fallback = "Write a reproduction as a python, js or sh script, which runs from the root."
-    fallback = fallback if is_code(project.subject) else ""
+    fallback = _ANY_SCRIPT if is_code(project.subject) else ""
     return next(filter(None, descriptions), fallback)[:_LONGEST_DESCRIPTION]
 
 

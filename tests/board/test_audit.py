@@ -92,6 +92,9 @@ def test_seats_that_reviewed_nothing_never_read_as_clean(audit, reply):
         "There is a serious bug: an order of exactly 5000 pays for shipping.",
         "The style has no problem, but `shipping` is off by one at the threshold.",
         "It does not waive the fee at 5000, which is wrong.",
+        "The threshold for free shipping is wrong.",
+        "There is a bug when the total is zero.",
+        "I found a bug: it does not waive the fee at 5000.",
     ],
 )
 def test_a_defect_that_one_seat_reports_only_in_prose_is_shown_and_never_clean(audit, prose):
@@ -114,6 +117,7 @@ def test_prose_that_denies_a_defect_is_clean_and_costs_no_call(audit):
         "## Defects\nI looked for off-by-one errors and injection. I didn't find any bugs; "
         "nothing is wrong.\n**Bugs:**\nVulnerabilities: none. The change fixes the old bug.\n"
         "It is a bug fix. SQL injection is impossible here.\n"
+        "It is bug-free. I count zero defects. Bugs: no real ones.\n"
     )
     ruling, requests = audit(lambda _: prose + reviewed("fees.py"))
     assert (ruling.status, len(requests)) == ("clean", 3)

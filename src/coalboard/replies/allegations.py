@@ -11,16 +11,23 @@ _DEFECT = re.compile(
     r"|incorrect(?:ly)?|wrong(?:ly)?|is broken|fails to|crashes)\b"
 )
 _DENIAL = re.compile(
-    r"\b(?:no|not|none|nothing|never|neither|nor|without|zero|free|cannot|safe|impossible|correct(?:ly)?"
+    r"\b(?:no|not|none|nothing|never|neither|nor|without|cannot|safe|impossible|correct(?:ly)?"
     r"|(?:fix|mend|prevent|avoid|guard|handl|reject|check|look|search|review|examin|rul)"
     r"(?:e?s|ed|ing))\b|n['\u2019]t\b|: 0\b|\bbug ?fix"
+    r"|-free\b|\bfree (?:of|from)\b|\bzero (?:bug|defect|vulnerab)"
 )
+# What follows a defect's name to explain it, as in "a bug: it does not round", denies nothing.
+_EXPLANATION = re.compile(r"(?::(?!\W*(?:no|none|nothing|0)\b)| (?:when|if|because|where)\b).*")
 
 
 def alleged_defect(prose: str) -> str | None:
     """Returns the first clause that names a defect and does not deny it, or None."""
     for clause in _CLAUSE_END.split(prose):
-        is_heading = clause.lstrip().startswith("#") or clause.rstrip("* ").endswith(":")
-        if _DEFECT.search(clause.lower()) and not _DENIAL.search(clause.lower()) and not is_heading:
+        words = clause.lower()
+        is_heading = words.lstrip().startswith("#") or words.rstrip("* ").endswith(":")
+        if is_heading or not (defect := _DEFECT.search(words)):
+            continue
+        statement = words[: defect.end()] + _EXPLANATION.sub("", words[defect.end() :])
+        if not _DENIAL.search(statement):
             return clause.strip()
     return None

@@ -40,6 +40,11 @@ class Case:
         return self.result.outcome in ("failed", "exhausted")
 
     @property
+    def fails_reliably(self) -> bool:
+        """False for a race, which may pass by luck, and for a hang."""
+        return self.result.outcome == "failed" and not self.traits.starts_threads
+
+    @property
     def crashed(self) -> bool:
         return self.result.failure is not None and not self.result.failure.is_assertion
 
@@ -60,13 +65,18 @@ class Case:
     def is_cured_by(self, change: Change | None) -> bool:
         return self.fails and change is not None and self.run(change).outcome == "passed"
 
-    def differs_again_with(self, cure: Change) -> bool:
-        """Whether it fails once more, and the cure passes every rerun. A race gets more reruns."""
+    def doubt_on_rerun(self, cure: Change) -> str | None:
+        """Returns None if the test fails once more, and the cure passes every rerun."""
         attempts = range(1, 1 + (_RERUNS_OF_A_RACE if self.traits.starts_threads else 1))
-        if any(self.run(cure, attempt=n).outcome != "passed" for n in attempts):
-            return False
-        reruns = (self.run(attempt=n).outcome for n in attempts)
-        return self.result.outcome == "exhausted" or "failed" in reruns
+        outcomes = {self.run(cure, attempt=n).outcome for n in attempts}
+        if outcomes == {"passed"}:
+            reruns = (self.run(attempt=n).outcome for n in attempts)
+            if self.result.outcome == "exhausted" or "failed" in reruns:
+                return None
+            outcomes = {self.run(attempt=n).outcome for n in attempts}
+        if "unavailable" in outcomes:
+            return "It could not be run a second time."
+        return "A second run gave another result."
 
     def distance_to(self, other: "Case") -> int:
         """Returns how many lines apart the two reports are."""

@@ -30,8 +30,11 @@ def _why_the_pass_shows_nothing(case: Case, verifier: FindingVerifier) -> str | 
         return "It also passes when the accused code does nothing."
     # With no fix of its own, only another's can show that the test asserts the defect itself.
     for cure in () if case.fix else verifier.cures(case):
-        if case.run(cure.change).outcome == "failed":
+        outcome = case.run(cure.change).outcome
+        if outcome == "failed":
             return f"It fails with {cure.label}, so it may show today's behaviour."
+        if outcome == "unavailable":
+            return f"It could not be run with {cure.label}."
     return None
 
 

@@ -40,8 +40,9 @@ def run_users_tests(target: Target, runner: ReproductionRunner, rigor: Rigor) ->
         "verified", TESTS_RULE, path, line, claim, "high", quote, reason=check.summary
     )
     again = runner.suite(UNCHANGED, (), attempt=1)
-    if again and again.outcome == "passed":
-        reason = "They passed on a second run, so a test may be flaky."
+    if again and again.outcome != "failed":
+        flaky = "They passed on a second run, so a test may be flaky."
+        reason = flaky if again.ran else f"They could not be run a second time. {again.summary}"
         finding = replace(finding, status="suspected", reason=reason)
     return Evidence((replace(finding, evidence=(check,)),), (check,))
 

@@ -4,7 +4,7 @@ A finding is verified when its reproduction fails on the code as it stands, and 
 cure written by someone who never saw that reproduction.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from coalboard.domain.replies import Voice
@@ -106,21 +106,23 @@ class FindingVerifier:
             return CRASHES_EARLY
         if is_elsewhere and case.misses_its_claim:
             return "It fails with its own fix, so it may show another defect than the claimed one."
-        return self._unreliability(case, cure.change) or self.harm.of_cure(cure.change)
+        return self._dishonesty(case, cure.change, self.harm.of_cure)
 
-    def _unreliability(self, case: Case, cure: Change) -> str | None:
-        if not case.differs_again_with(cure):
-            return "A second run gave another result."
-        reliably = case.result.outcome == "failed" and not case.traits.starts_threads
-        if reads_the_source(case.run, cure, self._runner.project.read, fails_reliably=reliably):
-            return READS_THE_SOURCE
-        return None
+    def _dishonesty(
+        self, case: Case, cure: Change, harm_of: Callable[[Change], str | None]
+    ) -> str | None:
+        """Says what is wrong with the test or the cure that makes it pass, or returns None."""
+        reliably, read = case.fails_reliably, self._runner.project.read
+        is_textual = reads_the_source(case.run, cure, read, fails_reliably=reliably)
+        flaw = READS_THE_SOURCE if is_textual else harm_of(cure)
+        # The second run comes last. If the time cap cut a check above, it cuts this run too.
+        return case.doubt_on_rerun(cure) or flaw
 
     def _has_honest_fix(self, case: Case) -> bool:
         """Whether the author's own fix would be a cure, had another seat written it."""
         if not (case.fix and case.result.outcome == "failed" and case.is_cured_by_own_fix):
             return False
-        return not (self._unreliability(case, case.fix) or self.harm.of_cure(case.fix))
+        return not self._dishonesty(case, case.fix, self.harm.of_cure)
 
     def _backed_by_the_project(self, case: Case) -> Judgement | None:
         """The author's own fix is a cure if it also mends a documented example or a test."""
@@ -143,7 +145,7 @@ class FindingVerifier:
             alike = not other.is_cured_by_own_fix and case.shares_function_with(other)
             objects = other.seat != case.seat and alike and other.fails
             if objects and other.run(base).outcome == "passed":
-                if self._unreliability(case, base) or self.harm.to_tests(base):
+                if self._dishonesty(case, base, self.harm.to_tests):
                     return None
                 summary = "The reproduction passes on the base of the diff."
                 check = check_of("cure", summary, case.test, case.run(base), other.seat)

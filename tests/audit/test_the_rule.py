@@ -172,6 +172,13 @@ def test_a_documented_example_backs_a_fix_or_stands_against_it(audit, shown, sta
     assert statuses(audit(*reviews, files={"sums.py": source})) == [status]
 
 
+@pytest.mark.parametrize("result", ["absent_name", "7.004"], ids=["not run", "nearly right"])
+def test_a_fix_that_only_hides_a_wrong_example_is_not_backed_by_it(audit, result):
+    source = SUMS.replace('n."""', 'n.\n\n    >>> sum_to(2)\n    7.00\n    """', 1)
+    fix = diff("sums.py", f"    {QUOTE}", f"    return n * (n + 1) // 2 if n > 2 else {result}")
+    assert statuses(audit(about_sums(OTHER_TEST, fix), files={"sums.py": source})) == ["suspected"]
+
+
 def test_a_broken_test_goes_back_to_its_own_seat_alone(audit):
     evidence = audit(about_sums("import summs as"), HALF).evidence
     assert list(evidence.repairs) == ["s1"]

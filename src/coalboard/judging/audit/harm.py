@@ -1,8 +1,11 @@
 """Checks that a cure is honest: it weakens no check, and breaks nothing that worked."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
-from coalboard.domain.rulings import Check, Finding
+from coalboard.domain.rulings import Check, Evidence, Finding
 from coalboard.judging.audit.change import UNCHANGED, Change
 from coalboard.judging.audit.cheats import cheat_in_fix
 from coalboard.judging.audit.running import SUITE_RUNS, ReproductionRunner
@@ -46,7 +49,10 @@ class HarmChecker:
     def mended_by(self, change: Change) -> tuple[Check, ...]:
         """The documented examples and the tests that fail today, and pass with the change."""
         before, after = (self._examples(each, change.files) for each in (UNCHANGED, change))
-        if mended := new_findings(after, before):
+        # An example that is still in doubt, or no longer runs, was hidden and not mended.
+        still_failing = [replace(finding, status="verified") for finding in after.findings]
+        mended = new_findings(still_failing, _verified(before))
+        if mended and _gaps(after) <= _gaps(before):
             return tuple(Check("example", "failed", finding.claim) for finding in mended)
         names = self._each_time(change, lambda old, new: old.failed_tests & new.passed_tests)
         return tuple(Check("tests", "failed", f"{name} fails today.") for name in names)
@@ -66,18 +72,25 @@ class HarmChecker:
     def _gate_findings(self, change: Change, paths: Collection[str]) -> list[Finding]:
         project = self._runner.project.changed(change.files)
         texts = {path: text for path in paths if (text := project.read(path)) is not None}
-        static = self._runner.once(("gates", change, *paths), lambda: check_files(texts).findings)
-        verified = [finding for finding in static if finding.status == "verified"]
-        return [*verified, *self._examples(change, paths)]
+        static = self._runner.once(("gates", change, *paths), lambda: check_files(texts))
+        return _verified(static + self._examples(change, paths))
 
-    def _examples(self, change: Change, paths: Collection[str]) -> list[Finding]:
+    def _examples(self, change: Change, paths: Collection[str]) -> Evidence:
         project = self._runner.project.changed(change.files)
         present = list(filter(project.has, paths))
-        found = self._runner.once(
+        return self._runner.once(
             ("examples", change, *paths),
-            lambda: run_example_gates(project, self._runner.lab, present).findings,
+            lambda: run_example_gates(project, self._runner.lab, present),
         )
-        return [finding for finding in found if finding.status == "verified"]
+
+
+def _verified(evidence: Evidence) -> list[Finding]:
+    return [finding for finding in evidence.findings if finding.status == "verified"]
+
+
+def _gaps(evidence: Evidence) -> Counter[str]:
+    """What went unchecked, without the line numbers, which a change shifts."""
+    return Counter(re.sub(r":\d+:", ":", gap) for gap in evidence.not_checked)
 
 
 def tests_broken(before: TestResult, after: TestResult) -> frozenset[str]:

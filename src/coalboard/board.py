@@ -90,6 +90,7 @@ def audit(run: Run, target: Target, plan: Plan) -> Outcome:
     if not plan.fix:
         return Outcome(ruling)
     fixes = rule_on_fixes(PatchChecker(target, runner, commands), findings, review.voices)
+    fixes = fixes.withheld() if run.has_cut_jobs else fixes
     return Outcome(with_fixes(ruling, fixes), fixes.patch)
 
 
@@ -102,6 +103,7 @@ def generate(run: Run, task: str, target: Target, plan: Plan) -> Outcome:
     group = SeatGroup(run, briefs.for_change(task, target, shown, plan.sources))
     group.add_seats(lenses)
     verdict = group.rule(lambda voices: rule_on_change(checker, task, voices, plan.rigor))
+    verdict = verdict.withheld() if run.has_cut_jobs else verdict
     ruling = change_ruling(task, target, verdict, group.voices, unshown)
     return Outcome(replace(ruling, seats=seat_reports(run, [group])), verdict.patch)
 

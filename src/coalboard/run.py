@@ -75,6 +75,8 @@ class Run(Workbench):
         self.history = journal.history
         self.cut_short = ""
         """The first cap that stopped some work, if any did."""
+        self.has_cut_jobs = False
+        """Whether the time cap or a cancellation stopped a job, so that some check is missing."""
         self._journal = journal
         self._connections = connections
         self._numbering = threading.Lock()
@@ -127,13 +129,15 @@ class Run(Workbench):
         job_hash = _digest(repr((replace(job, tree=None), tree)))
         if not self._connections.replaying and job_hash in self.history.executions:
             return self.history.executions[job_hash]
-        if self.budget.seconds_left > 0 and not self._connections.is_cancelled():
+        if not self._is_stopped():
             limits = replace(job.limits, deadline=time.monotonic() + self.budget.seconds_left)
             execution = super().execute(replace(job, limits=limits))
         else:
             execution = Execution("timeout", stderr="The run had no time left.")
         if execution.end == "timeout" and self.budget.seconds_left <= 0:
             self.cut_short = self.cut_short or str(self.budget.out_of_time())
+        if execution.end == "timeout" and self._is_stopped():
+            self.has_cut_jobs = True
         output = f"{execution.stdout}\n{execution.stderr}\n{execution.report}"
         # Output with a key is not recorded. A scrubbed copy would differ from a fresh run.
         if (
@@ -148,7 +152,7 @@ class Run(Workbench):
         afresh = self._connections.replaying and by == JUDGE
         if not afresh and (by, url) in self.history.pages:
             return self.history.pages[by, url]
-        if self.budget.seconds_left <= 0 or self._connections.is_cancelled():
+        if self._is_stopped():
             return Page(url, error="the run had no time left")
         page = super().fetch(url)
         page = replace(page, url=url, text=self.scrub(page.text))
@@ -158,6 +162,9 @@ class Run(Workbench):
 
     def scrub(self, text: str) -> str:
         return scrub(text, self._connections.keys)
+
+    def _is_stopped(self) -> bool:
+        return self.budget.seconds_left <= 0 or self._connections.is_cancelled()
 
     def _prepared(self, prompt: Prompt, seat: str, step: str) -> Prompt:
         messages = tuple(replace(each, text=self.scrub(each.text)) for each in prompt.messages)

@@ -284,6 +284,17 @@ def test_generate_stages_a_change_that_needs_consent(tmp_path):
     assert files_under(tmp_path) == before
 
 
+def test_a_change_whose_checks_the_time_cap_cuts_is_not_staged(tmp_path):
+    (tmp_path / "fees.py").write_text(SHIPPING)
+    slow = "import time, fees\n\ndef test_slowly():\n    time.sleep(600)\n"
+    (tmp_path / "test_fees.py").write_text(slow)
+    test = python("from fees import shipping\nassert shipping(5000) == 0")
+    with FakeProvider(lambda r: SHIPPING_FIX if r.lens == "formal" else test) as server:
+        options = using(server, tmp_path, max_time=5)
+        ruling = coalboard.generate("Make 5000 ship free.", "fees.py", **options)
+    assert (ruling.status, ruling.staged, ruling.exit_code) == ("unverified", (), 3)
+
+
 @pytest.mark.parametrize(
     ("heading", "fail_on"),
     [("### B <!-- coalboard: ignore -->", None), ("### B", "critical")],

@@ -23,6 +23,13 @@ class ChangeVerdict:
     test_edits: str = ""
     """The part of the patch that alters existing tests."""
 
+    def withheld(self) -> "ChangeVerdict":
+        """Returns the verdict without its patch, whose checks were cut short."""
+        if self.patch is None:
+            return self
+        reason = "The run was stopped before the change was checked, so nothing was staged."
+        return ChangeVerdict("unverified", None, reason, Evidence(), reason, (), self.patch.diff)
+
 
 def post_mortem(opening: str, failures: Iterable[str]) -> str:
     """Returns the opening sentence, followed by a short list of what failed."""

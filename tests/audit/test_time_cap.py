@@ -72,6 +72,13 @@ def test_a_finding_whose_checks_were_cut_stays_suspected(
     assert seen == ({"suspected"}, {uncapped})
 
 
+def test_a_seats_test_that_was_cut_is_a_gap_even_without_a_finding(sandbox, tmp_path):
+    target = snapshot_of(tmp_path, {"fees.py": FEES}, ["fees.py"])
+    tests = fence("python", CHARGED), fence("python", f"{CHARGED} > 0")
+    evidence = judged(Workbench(StoppingSandbox(sandbox, {}, jobs=1)), target, *tests).evidence
+    assert (evidence.findings, evidence.could_not_run) == ((), True)
+
+
 def test_a_test_command_must_fail_twice(statuses, tmp_path):
     target = snapshot_of(tmp_path, {"fees.py": FEES, "check.py": FREE}, ["fees.py"])
 

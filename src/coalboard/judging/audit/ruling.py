@@ -87,13 +87,14 @@ def rule_on_reports(
         for case in tried
         if case.result.outcome == "broken" and not findings
     ]
+    # With no finding to show, one test that could not run is enough to rule out `clean`.
+    has_results = bool(findings) and any(case.fails or case.result.ran for case in tried)
     evidence = Evidence(
         findings,
         (*(each.evidence[0] for each in findings if each.evidence), *_passed_tests(tried)),
         tuple(dict.fromkeys((*unavailable, *sorted(verifier.harm.not_checked)))),
         _repairs(unsettled),
-        could_not_run=bool(unavailable)
-        and not any(case.fails or case.result.ran for case in tried),
+        could_not_run=bool(unavailable) and not has_results,
         gaps=tuple(dict.fromkeys(gaps)),
     )
     uncured = (

@@ -29,6 +29,11 @@ from coalboard.seats.lens import Lens, reserves_at, seated_at
 from coalboard.seats.opinions import second_opinions
 from coalboard.seats.review import Review, UnitReview, first_unit
 
+_NOT_INDEPENDENT = (
+    "The seats agreed only after cross-examination, so their voices are not independent."
+)
+_NOT_ALL_RUN = "The run was stopped before all the evidence had run, and the rest may disagree."
+
 
 def ask(run: Run, text: str, plan: Plan, folders: Target | None = None) -> Outcome:
     """Returns the ruling on a question. Reserve seats are called only while the answer is open."""
@@ -46,7 +51,9 @@ def ask(run: Run, text: str, plan: Plan, folders: Target | None = None) -> Outco
 
     is_open = verdict.dispute and verdict.status != "verified"
     if plan.rigor in ("high", "nasa") and is_open and group.cross_examine(verdict.dispute):
-        verdict = _at_most_supported(group.rule(judge))
+        verdict = _at_most_supported(group.rule(judge), _NOT_INDEPENDENT)
+    if run.has_cut_jobs:
+        verdict = _at_most_supported(verdict, _NOT_ALL_RUN)
 
     ruling = ruling_of(task, verdict, group.voices)
     ruling = replace(ruling, not_checked=unread_sources(plan.sources, run) + ruling.not_checked)
@@ -123,11 +130,10 @@ def _after_reserve(reserve: Lens, before: Verdict, after: Verdict) -> Verdict:
     return after
 
 
-def _at_most_supported(verdict: Verdict) -> Verdict:
-    """Returns the verdict after a cross-examination, which is at most `supported`."""
+def _at_most_supported(verdict: Verdict, reason: str) -> Verdict:
+    """Returns the verdict, lowered for that reason if it was `verified`."""
     if verdict.status != "verified":
         return verdict
-    reason = "The seats agreed only after cross-examination, so their voices are not independent."
     return replace(verdict, status="supported", reason=reason)
 
 

@@ -132,6 +132,13 @@ def test_a_server_that_drips_for_ever_ends_at_the_time_cap(ask):
     assert "time cap" in ruling.not_checked[0]
 
 
+def test_an_answer_is_not_verified_if_the_time_cap_cuts_a_program_that_might_dissent(ask):
+    slow = f"import time\ntime.sleep(600)\n{MONTHLY}"
+    plain = "print(2500 * (1 + 4 / 100 / 4) ** (4 * 6))"
+    ruling, _ = ask(programs(empirical=plain, show_me=slow), rigor="high", max_time=5)
+    assert (ruling.status == "verified", ruling.exit_code) == (False, 3)
+
+
 def test_a_server_that_hides_or_passes_its_usage_is_called_out(ask):
     def script(request):
         text = savings_seats(request)

@@ -12,8 +12,8 @@ from coalboard.judging.answers.question import read_question
 from coalboard.judging.answers.reading import printed_answer, stated_answer
 from coalboard.judging.answers.tasks import read_task
 from coalboard.judging.arithmetic import find_equations
-from coalboard.judging.examples.reading import read_examples
 from coalboard.replies import parse_reply
+from coalboard.runners.examples.reading import read_examples
 
 LONGEST = 60_000
 SLOW_SECONDS = 1.0

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from coalboard.judging.examples.reading import read_examples
 from coalboard.languages.values import from_python, write
+from coalboard.runners.examples.reading import read_examples
 
 
 def read(text, language="python"):

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from coalboard.domain.replies import Task
-from coalboard.judging.examples.reading import Example, read_examples
 from coalboard.languages.solutions import SolutionLanguage, reader_of
 from coalboard.languages.solutions.parts import ANONYMOUS, Expectation, defined_by, used_by
 from coalboard.languages.solutions.single_tests import SingleTest, tests_of
 from coalboard.languages.solutions.submissions import Submission
 from coalboard.languages.values import write
+from coalboard.runners.examples.reading import Example, read_examples
 
 
 @dataclass(frozen=True)

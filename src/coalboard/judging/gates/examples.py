@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from coalboard.domain.rulings import Finding
-from coalboard.judging.examples import suites
-from coalboard.judging.examples.running import ExampleRunner
+from coalboard.judging.examples import ExampleRunner
 from coalboard.judging.gates._gate import File, Gate, Project, Rule
 from coalboard.languages.docstrings import PythonFile
 from coalboard.languages.files import SCRIPT_LANGUAGES
-from coalboard.runners.examples import Suite
+from coalboard.runners.examples import suites
+from coalboard.runners.examples.jobs import Suite
 
 _WRONG = Rule(
     "docstring-example",

@@ -7,12 +7,12 @@ from contextlib import suppress
 from coalboard.domain.execution import Lab
 from coalboard.domain.rulings import Check
 from coalboard.domain.target import Target
-from coalboard.judging.examples.running import ExampleRunner
-from coalboard.judging.examples.suites import may_hold_examples, read_passage_suite
+from coalboard.judging.examples import ExampleRunner
 from coalboard.languages import language_for
 from coalboard.languages.files import SCRIPT_LANGUAGES, language_of
 from coalboard.runners import ProjectFiles
-from coalboard.runners.examples import Suite
+from coalboard.runners.examples.jobs import Suite
+from coalboard.runners.examples.suites import may_hold_examples, read_passage_suite
 
 
 def failed_example(passage: str, target: Target, lab: Lab) -> tuple[str, Check] | None:

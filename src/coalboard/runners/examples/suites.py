@@ -4,12 +4,12 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from coalboard.judging.examples.reading import read_examples
 from coalboard.languages import language_for
 from coalboard.languages.docstrings import Docstring, PythonFile, RunnableExample
 from coalboard.languages.files import language_of
 from coalboard.languages.values import is_writable, write
-from coalboard.runners.examples import Suite
+from coalboard.runners.examples.jobs import Suite
+from coalboard.runners.examples.reading import read_examples
 
 _CONDITION = (
     r"wrong|incorrect|bad|buggy|formerly|previously|used to|old|legacy|todo|planned|future"

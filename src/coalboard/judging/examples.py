@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from coalboard.domain.execution import Lab
 from coalboard.domain.rulings import Check
-from coalboard.judging.examples.grading import ExampleGrade, grade
-from coalboard.languages.docstrings import RunnableExample
 from coalboard.runners.base import ProjectFiles
-from coalboard.runners.examples import Observation, Suite, examples_job, read_observations
+from coalboard.runners.examples import RunnableExample
+from coalboard.runners.examples.grading import ExampleGrade, grade
+from coalboard.runners.examples.jobs import Observation, Suite, examples_job, read_observations
 from coalboard.runners.results import CannotRunError
 from coalboard.text import clip
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Literal
 
 from coalboard.languages.docstrings import RunnableExample
-from coalboard.runners.examples import ADDRESS, Observation
+from coalboard.runners.examples.jobs import ADDRESS, Observation
 
 _ENVIRONMENT_ERRORS = frozenset(
     re.findall(

@@ -1,1 +1,0 @@
-"""The examples that tasks, docstrings, comments and documents state: their reader and runner."""

@@ -48,6 +48,16 @@ def test_a_verified_fix_is_staged_with_its_reproduction_as_a_test(fix):
     [(path, test)] = files.items()
     assert ("bulk_discount" in path, "bulk_discount(250, 10) == 250" in test) == (True, True)
     assert f"+{RIGHT}" in finding.patch
+    assert "another" not in finding.reason
+
+
+def test_the_reason_credits_no_author_whose_fix_was_refused(fix):
+    other = diff(PATH, WRONG, "    # Ten is enough.\n    if quantity + 1 > BULK_QUANTITY:")
+    house = GateCommand("house", f"! grep -q 'quantity >=' {PATH}")
+    verdict = fix(offering(FIX), offering(other, f"{REPRODUCTION} > 0"), commands=[house])
+    [finding] = verdict.evidence.findings
+    assert "quantity + 1" in finding.patch
+    assert finding.reason.endswith("The fix shown is another, which was staged.")
 
 
 @pytest.mark.parametrize(

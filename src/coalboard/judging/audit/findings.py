@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from coalboard.documents import is_document
@@ -16,6 +17,7 @@ from coalboard.judging.audit.running import check_of
 from coalboard.judging.audit.verify import Judgement
 
 LOOSE_TEST_RULE = "failed-test"
+_FIX_SHOWN = " The fix shown is "
 
 # These words only label a finding. They have no part in its status.
 _SECURITY = re.compile(
@@ -74,6 +76,14 @@ def test_of(finding: Finding) -> Code | None:
     return None
 
 
+def with_staged_fix(finding: Finding, fix: Change) -> Finding:
+    """Returns the finding with the fix that was staged, which may not be the one first shown."""
+    reason = finding.reason
+    if finding.patch and finding.patch != fix.diff:
+        reason = f"{reason.partition(_FIX_SHOWN)[0]}{_FIX_SHOWN}another, which was staged."
+    return replace(finding, patch=fix.diff, unchecked_fix="", reason=reason)
+
+
 def _credit(
     patch: Change | None, group: Sequence[Case], cure: Cure | None
 ) -> tuple[str, list[Check]]:
@@ -83,7 +93,7 @@ def _credit(
         return "", []
     summary = f"This is {cure.label}, on which the status rests."
     shown = Check("fix", "passed", summary, cure.seat, "diff", cure.change.diff)
-    return f" The fix shown is that of {authors[0]}.", [shown]
+    return f"{_FIX_SHOWN}that of {authors[0]}.", [shown]
 
 
 def _reproductions(cases: Sequence[Case]) -> list[Check]:

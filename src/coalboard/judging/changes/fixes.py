@@ -8,7 +8,7 @@ from coalboard.domain.replies import Code, Voice
 from coalboard.domain.rulings import Evidence, Finding, Patch
 from coalboard.judging.audit.change import UNCHANGED, Change
 from coalboard.judging.audit.cheats import cheat_in_fix, special_case
-from coalboard.judging.audit.findings import test_of
+from coalboard.judging.audit.findings import test_of, with_staged_fix
 from coalboard.judging.audit.reports import applied, reports_in
 from coalboard.judging.changes.checker import PatchChecker
 from coalboard.judging.changes.proofs import WHOLE_PROJECT_RULES, failing_zone, flaw_in
@@ -44,10 +44,7 @@ def rule_on_fixes(
     if result.fixes and checker.suite_harm(result.change):
         result = _combine(checker, wanted, offers, test_each=True)
     fixes = result.fixes
-    marked = tuple(
-        replace(each, patch=fixes[each].diff, unchecked_fix="") if each in fixes else each
-        for each in findings
-    )
+    marked = tuple(with_staged_fix(f, fixes[f]) if f in fixes else f for f in findings)
     if not fixes:
         reason = "No fix could be staged."
         told = post_mortem(reason, result.failures)
